@@ -1,0 +1,1 @@
+"""What kernels are made of: jit decorators, SIMD lanes, vectors, tables and worker threads."""

@@ -1,0 +1,58 @@
+"""The mistakes that a user can make, each told in one line."""
+
+import difflib
+import reprlib
+from collections.abc import Iterable
+from types import TracebackType
+
+
+class TracerError(ValueError):
+    """Bad input. Reads as `file: objects[2].radius: what is wrong and what to do`."""
+
+    def __init__(self, problem: str, place: str = "", file: str = "") -> None:
+        super().__init__(problem)
+        self.problem, self.place, self.file = problem, place, file
+
+    def __str__(self) -> str:
+        return " ".join(": ".join(filter(None, (self.file, self.place, self.problem))).splitlines())
+
+
+class TracerWarning(UserWarning):
+    """The picture was drawn, but not quite as asked."""
+
+
+class Cancelled(Exception):
+    """The frame's `Job` was cancelled before it was done."""
+
+
+class within:
+    """Adds an outer place (`objects`, `[2]`) or a file to any TracerError raised inside."""
+
+    def __init__(self, place: str = "", file: object = "") -> None:
+        self.place, self.file = place, file
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        if not isinstance(error, TracerError):
+            return
+        if error.file:  # It comes from a file that this one refers to: keep its account whole.
+            if str(self.file) == error.file:
+                return
+            error.problem, error.place, error.file = str(error), "", ""
+        dot = "." if self.place and error.place and not error.place.startswith("[") else ""
+        error.place, error.file = self.place + dot + error.place, str(self.file)
+
+
+def shown(value: object) -> str:
+    """A value as it is quoted in a message: short, whatever its size."""
+    return reprlib.repr(value)
+
+
+def suggestion(word: object, known: Iterable[str]) -> str:
+    """The remedy for an unknown word: the nearest known one, or else the list."""
+    words = list(known)
+    if nearest := difflib.get_close_matches(str(word).lower(), words, n=1):
+        return f"did you mean {nearest[0]!r}?"
+    return f"use one of: {', '.join(words)}" if words else "none is defined"

@@ -1,0 +1,94 @@
+"""Reading what users name, and writing without ever losing a file."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+
+from tracer.errors import TracerError, shown, suggestion
+
+_folder: ContextVar[Path] = ContextVar("folder", default=Path())
+_inputs: ContextVar[set[Path] | None] = ContextVar("inputs", default=None)
+
+
+@contextmanager
+def relative_to(folder: Path) -> Iterator[None]:
+    """Inside this block, `input_file` looks in `folder`."""
+    token = _folder.set(folder)
+    try:
+        yield
+    finally:
+        _folder.reset(token)
+
+
+@contextmanager
+def recording_inputs() -> Iterator[set[Path]]:
+    """Collects every file asked for inside this block: to watch them, and never to write over them."""
+    inputs: set[Path] = set()
+    token = _inputs.set(inputs)
+    try:
+        yield inputs
+    finally:
+        _inputs.reset(token)
+
+
+def input_file(name: object) -> Path:
+    """The absolute path of an ordinary file that exists."""
+    if not isinstance(name, str | os.PathLike) or "\0" in str(name):
+        raise TracerError(f"expected a file's name, not {shown(name)}")
+    path = (_folder.get() / os.path.expanduser(name)).absolute()  # noqa: PTH111 (Path's raises on an unknown user)
+    if (inputs := _inputs.get()) is not None:
+        inputs.add(path)
+    if not os.path.isfile(path):  # noqa: PTH113 (Path's raises on a name that is too long)
+        problem = "is not an ordinary file" if os.path.lexists(path) else "does not exist"
+        raise TracerError(f"{os.fspath(name)!r} {problem}; check its name and folder")
+    return path
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise TracerError("is not UTF-8 text; save it with the UTF-8 encoding") from None
+    except OSError as error:
+        raise TracerError(f"can't be read ({error.strerror}); check its permissions") from None
+
+
+def check_output(path: Path, suffixes: list[str]) -> None:
+    """Refuses, before any work is done, a path that could not be written."""
+    if path.suffix.lower() not in suffixes:
+        remedy = suggestion(path.suffix, suffixes) if len(suffixes) < 10 else "end it in .png, .jpg, .webp or .npy"
+        raise TracerError(f"the name's ending is not a format that can be written; {remedy}", file=str(path))
+    if not os.path.isdir(path.parent):  # noqa: PTH112
+        raise TracerError(f"the folder {str(path.parent)!r} does not exist; create it first", file=str(path))
+    if os.path.exists(path) and not path.is_file():  # noqa: PTH110
+        raise TracerError("is a folder or a device; name a file", file=str(path))
+    if not os.access(path.parent, os.W_OK):
+        raise TracerError("its folder is read-only; choose another", file=str(path))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary file that takes the place of `path` only if the block succeeds."""
+    path = path.resolve()
+    temporary = path.with_name(f".{os.urandom(6).hex()}.partial{path.suffix}")
+    try:
+        yield temporary
+        if path.exists():
+            shutil.copymode(path, temporary)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def saving(path: Path) -> Iterator[Path]:
+    """As `replacing`, for a user's output: a failure is told in one line."""
+    try:
+        with replacing(path) as temporary:
+            yield temporary
+    except OSError as error:
+        remedy = "check the folder and the free space"
+        raise TracerError(f"could not be written ({error.strerror or error}); {remedy}", file=str(path)) from None

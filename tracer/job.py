@@ -1,0 +1,24 @@
+"""A handle on work in progress."""
+
+from collections.abc import Callable
+
+from tracer.errors import Cancelled
+
+
+class Job:
+    """Pass one to `render` to follow its progress, or to cancel it from another thread."""
+
+    def __init__(self, on_progress: Callable[[float], None] | None = None) -> None:
+        """`on_progress` gets the share done, from 0 to 1, about ten times a second, on the thread that renders."""
+        self.on_progress = on_progress
+        self.cancelled = False
+        self.stop_workers: Callable[[], None] = lambda: None
+
+    def cancel(self) -> None:
+        """Makes `render` raise `Cancelled` as soon as it can."""
+        self.cancelled = True
+        self.stop_workers()
+
+    def check(self) -> None:
+        if self.cancelled:
+            raise Cancelled
