@@ -1,0 +1,1 @@
+"""Colours and pictures: reading, writing and comparing them. Nothing here imports Numba."""

@@ -1,0 +1,83 @@
+"""A finished picture."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracer.errors import TracerError
+from tracer.files import check_output, saving
+from tracer.image.png import encode_png
+
+_WITHOUT_ALPHA = {".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".ppm", ".pnm", ".pcx", ".eps", ".ps", ".mpo"}
+
+
+@dataclass(eq=False, repr=False)
+class Image:
+    """`np.asarray(image)` is height × width × 3 bytes, or × 4 (straight alpha) on a transparent background.
+
+    The other arrays are there when the `outputs` setting asks for them.
+    """
+
+    pixels: NDArray[np.uint8]
+    color: NDArray[np.float32] | None = None  # the pixels from 0 to 1, before rounding
+    depth: NDArray[np.float32] | None = None  # along the camera's axis; infinity where nothing is
+    normal: NDArray[np.float32] | None = None  # unit vectors in the scene's axes, facing the camera
+    object_id: NDArray[np.int32] | None = None  # an index into the scene's objects, or −1
+    stats: dict[str, Any] = field(default_factory=dict)
+    svg: Callable[[], str] | None = None  # from an engine that can also draw this picture as vectors
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.pixels, dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        return "<tracer.Image {}×{}>".format(*self.size)
+
+    def _repr_png_(self) -> bytes:
+        return encode_png(self.pixels)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the format that the name's ending gives. The file appears whole, or not at all."""
+        path = Path(path)
+        suffix = path.suffix.lower()
+        check_image_output(path, alpha=self.pixels.shape[2] == 4, svg=self.svg is not None)
+        with saving(path) as temporary:
+            if suffix == ".png":
+                temporary.write_bytes(encode_png(self.pixels))
+            elif suffix == ".npy":
+                with temporary.open("wb") as file:
+                    np.save(file, self.pixels / np.float32(255) if self.color is None else self.color)
+            elif suffix == ".svg" and self.svg:
+                temporary.write_text(self.svg(), encoding="utf-8")
+            else:
+                self._save_with_pillow(temporary)
+
+    def _save_with_pillow(self, path: Path) -> None:
+        import PIL.Image
+
+        try:
+            # Pillow's default quality blurs the edges between saturated colours.
+            options = {"quality": 95, "subsampling": 0} if path.suffix.lower() in (".jpg", ".jpeg") else {}
+            PIL.Image.fromarray(self.pixels).save(path, **options)  # type: ignore[arg-type]
+        except ValueError as error:
+            raise OSError(error) from None
+
+
+def check_image_output(path: Path, alpha: bool = False, svg: bool = False) -> None:
+    """Refuses a path that `Image.save` could not write, so that it can be found before rendering."""
+    suffixes = [".png", ".npy", *[".svg"] * svg]
+    if path.suffix.lower() not in suffixes:
+        import PIL.Image
+
+        suffixes += [end for end, name in PIL.Image.registered_extensions().items() if name in PIL.Image.SAVE]
+    check_output(path, suffixes)
+    if alpha and path.suffix.lower() in _WITHOUT_ALPHA:
+        raise TracerError("this format can't hold a transparent background; use .png or .webp", file=str(path))

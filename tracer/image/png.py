@@ -1,0 +1,35 @@
+"""PNG, compressed by ISA-L: several times faster than Pillow's encoder, which would take longer than the tracing."""
+
+import struct
+from typing import Any
+
+import numpy as np
+from isal import isal_zlib
+from numpy.typing import NDArray
+
+_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_COLOR_TYPES = {3: 2, 4: 6}  # by number of channels
+_FILTER_UP = 2  # Each row is stored as its difference from the row above.
+_BAND_BYTES = 1 << 18  # Filtered and compressed while it is still in the cache.
+
+
+def _chunk(kind: bytes, content: bytes) -> bytes:
+    return struct.pack(">I", len(content)) + kind + content + struct.pack(">I", isal_zlib.crc32(kind + content))
+
+
+def encode_png(pixels: NDArray[np.uint8]) -> bytes:
+    height, width, channels = pixels.shape
+    rows = pixels.reshape(height, -1)
+    step = max(_BAND_BYTES // rows.shape[1], 1)
+    compressor, compressed = isal_zlib.compressobj(1), []
+    band = np.full((step, 1 + rows.shape[1]), _FILTER_UP, np.uint8)
+    above: Any = 0
+    for top in range(0, height, step):
+        current = rows[top : top + step]
+        band[0, 1:] = current[0] - above
+        np.subtract(current[1:], current[:-1], out=band[1 : len(current), 1:])
+        compressed.append(compressor.compress(band[: len(current)].data))
+        above = current[-1]
+    header = struct.pack(">IIBBBBB", width, height, 8, _COLOR_TYPES[channels], 0, 0, 0)
+    data = b"".join([*compressed, compressor.flush()])
+    return _SIGNATURE + _chunk(b"IHDR", header) + _chunk(b"IDAT", data) + _chunk(b"IEND", b"")

@@ -1,0 +1,1 @@
+"""A 2.5D ray caster over signed distance fields."""

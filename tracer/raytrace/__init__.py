@@ -1,0 +1,1 @@
+"""The book's ray tracer, on packets of 16 rays."""

@@ -1,0 +1,87 @@
+"""Drawing any kind of scene with any engine."""
+
+import time
+import warnings
+from typing import Any, ClassVar, Protocol
+
+from tracer.engines import engine_class
+from tracer.errors import TracerError, TracerWarning, shown, within
+from tracer.image.image import Image
+from tracer.job import Job
+from tracer.scene.scene import AnyScene
+from tracer.scene.settings import Settings3D
+
+
+class Engine(Protocol):
+    """Prepares once, then draws any number of frames, from any number of threads."""
+
+    ignores: ClassVar[tuple[str, ...]]  # settings of its kind of scene that mean nothing to it
+    draws_svg: ClassVar[bool]
+
+    def __init__(self, scene: Any, settings: Any, job: Job) -> None: ...
+
+    def draw(self, settings: Any, camera: Any, job: Job) -> Image:
+        """`camera` is None for the scene's own."""
+
+
+class Renderer:
+    """Prepares a scene once, to render it many times. Settings given here override the scene's for every frame."""
+
+    def __init__(self, scene: AnyScene, *, job: Job | None = None, **settings: Any) -> None:
+        if not isinstance(scene, AnyScene):
+            raise TracerError(f"expected a scene, not {shown(scene)}; tracer.load makes one from a file or an array")
+        self.scene, self.settings = scene, with_settings(scene, scene.render, settings)
+        self._engines: dict[str, Engine] = {}
+        started = time.perf_counter()
+        self.engine(self.settings, job)
+        self.prepare_seconds = time.perf_counter() - started
+
+    def engine(self, settings: Any = None, job: Job | None = None) -> Any:
+        """The prepared engine that these settings choose."""
+        settings = settings or self.settings
+        name = engine_name(self.scene, settings)
+        if name not in self._engines:
+            self._engines[name] = engine_class(name)(self.scene, settings, job or Job())
+        return self._engines[name]
+
+    def render(self, *, camera: Any = None, job: Job | None = None, **settings: Any) -> Image:
+        chosen = with_settings(self.scene, self.settings, settings)
+        engine = self.engine(chosen, job)
+        for name, _, default in chosen.rules():
+            if name in engine.ignores and getattr(chosen, name) != default:
+                message = f"the {engine_name(self.scene, chosen)} engine has no use for the setting `{name}`"
+                warnings.warn(message, TracerWarning, stacklevel=2)
+        started = time.perf_counter()
+        image = engine.draw(chosen, self._checked(camera), job or Job())
+        image.stats |= {"prepare_seconds": self.prepare_seconds, "render_seconds": time.perf_counter() - started}
+        return image
+
+    def _checked(self, camera: Any) -> Any:
+        if camera is None:
+            return None
+        with within("camera"):
+            for name, rule, _ in self.scene.rules():
+                if name == "camera":
+                    return rule.read(camera)
+            raise TracerError(f"a {self.scene.kind} scene has no camera; leave it out")
+
+
+def engine_name(scene: AnyScene, settings: Any) -> str:
+    return getattr(settings, "engine", scene.kind)
+
+
+def with_settings(scene: AnyScene, settings: Any, changes: dict[str, Any]) -> Any:
+    """`settings` with these changes, of which None means the default."""
+    defaults = {name: default for name, _, default in settings.rules()}
+    for name in changes.keys() - defaults.keys():
+        if name in Settings3D.__struct_fields__:
+            raise TracerError(f"does not apply to a {scene.kind} scene; leave it out", name)
+    changes = {name: defaults.get(name) if value is None else value for name, value in changes.items()}
+    return settings.replace(**changes) if changes else settings
+
+
+def render(scene: AnyScene, *, camera: Any = None, job: Job | None = None, **settings: Any) -> Image:
+    """Draws a scene once. The settings (`size`, `samples`, `depth`, …) override those of `scene.render`."""
+    if camera is not None and isinstance(scene, AnyScene) and "camera" in scene.__struct_fields__:
+        scene, camera = scene.replace(camera=camera), None
+    return Renderer(scene, job=job, **settings).render(camera=camera, job=job)

@@ -1,0 +1,94 @@
+"""Fields that hold arrays. Each is a private, read-only copy: kernels trust what was checked here."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracer.errors import TracerError, shown
+from tracer.image.color import to_rgb_array
+from tracer.scene.fields import COLOR, LARGEST
+from tracer.scene.value import Rule
+
+MOST_ROWS = 200_000_000
+
+
+def _numbers(given: Any, expected: str) -> NDArray[Any]:
+    try:
+        values = np.asarray(given)
+    except (ValueError, OverflowError):
+        values = np.asarray(None)
+    if values.dtype.kind not in "fiu":
+        raise TracerError(f"expected {expected}, not {shown(given)}")
+    if values.ndim and len(values) > MOST_ROWS:
+        raise TracerError(f"has {len(values):,} rows, past the limit of {MOST_ROWS:,}; use fewer")
+    return values
+
+
+def _rows(given: Any, columns: int, expected: str) -> NDArray[Any]:
+    values = _numbers(given, expected)
+    if values.shape in ((0,), (columns,)):
+        return values.reshape(-1, columns)
+    if values.shape[1:] != (columns,):
+        raise TracerError(f"expected {expected}, not an array of shape {values.shape}")
+    return values
+
+
+def _frozen(values: NDArray[Any], low: float, high: float, expected: str, dtype: Any = None) -> NDArray[Any]:
+    if values.size and not low <= values.min().item() <= values.max().item() <= high:
+        flat = values.reshape(len(values), -1).astype(float)
+        row = int(np.argmin(((flat >= low) & (flat <= high)).all(axis=1)))
+        raise TracerError(f"expected {expected}, not {values[row].tolist()}", f"[{row}]")
+    # Float32 stays as it is, to spare memory; everything else keeps all its digits.
+    copy = np.array(values, dtype or (np.float32 if values.dtype == np.float32 else np.float64), order="C")
+    copy.flags.writeable = False
+    return copy
+
+
+def _schema(item: dict[str, Any], columns: int) -> dict[str, Any]:
+    return {"type": "array", "items": {"type": "array", "items": item, "minItems": columns, "maxItems": columns}}
+
+
+def coordinates(columns: int) -> Rule:
+    return Rule(
+        lambda given: _frozen(_rows(given, columns, f"rows of {columns} numbers"), -LARGEST, LARGEST, "finite numbers"),
+        lambda of: _schema({"type": "number"}, columns),
+    )
+
+
+def _radii(low: float, expected: str) -> Rule:
+    def read(given: Any) -> NDArray[Any]:
+        values = _numbers(given, "a number, or one for each row")
+        if values.ndim > 1 and values.shape[1:] != (1,):
+            raise TracerError(f"expected a number, or one for each row, not an array of shape {values.shape}")
+        if not values.ndim and not low <= values.item() <= LARGEST:
+            raise TracerError(f"expected {expected}, not {shown(given)}")
+        return _frozen(values.reshape(-1), low, LARGEST, expected)
+
+    return Rule(read, lambda of: {"type": ["number", "array"], "items": {"type": "number"}})
+
+
+def _faces(given: Any) -> NDArray[np.int32]:
+    values = _rows(given, 3, "rows of 3 vertex numbers")
+    if values.dtype.kind == "f" and (values != np.floor(values)).any():
+        raise TracerError("expected whole numbers")
+    return _frozen(values, 0, MOST_ROWS, "vertex numbers, counted from 0", np.int32)
+
+
+def _colors(given: Any) -> NDArray[np.float32]:
+    colors = to_rgb_array(given)
+    colors.flags.writeable = False
+    return colors
+
+
+def check_count(name: str, values: NDArray[Any] | None, count: int, of: str, one_for_all: bool = True) -> None:
+    if values is not None and len(values) != count and not (one_for_all and len(values) == 1):
+        raise TracerError(f"has {len(values):,} rows for {count:,} {of}; give one for each", name)
+
+
+Points = Annotated[Any, coordinates(3)]
+Points2D = Annotated[Any, coordinates(2)]
+Radii = Annotated[Any, _radii(1 / LARGEST, "a finite number above 0")]  # stored as one for all, or one for each
+EndRadii = Annotated[Any, _radii(0, "a finite number, 0 or more")]
+Faces = Annotated[Any, Rule(_faces, lambda of: _schema({"type": "integer", "minimum": 0}, 3))]
+Colors = Annotated[Any, Rule(_colors, lambda of: {"anyOf": [COLOR.schema(of), {"items": COLOR.schema(of)}]})]

@@ -1,0 +1,35 @@
+"""What a ray sees when it hits nothing."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tracer.image.color import to_rgb
+from tracer.scene.fields import COLOR, Color, Intensity, Number, Picture
+from tracer.scene.value import Rule, Value, one_of, plain_word
+
+TRANSPARENT = "transparent"
+
+
+class Gradient(Value, frozen=True):
+    """A sky: `top` straight up (+y), `bottom` straight down, and `horizon`, if given, between them."""
+
+    top: Color
+    bottom: Color
+    horizon: Color = None
+
+
+class Environment(Value, frozen=True, eq=False):
+    """An equirectangular panorama around the y axis. Its middle lies along +z, or −z in a right-handed scene."""
+
+    image: Picture
+    rotate: Number = 0.0  # degrees to the right
+    intensity: Intensity = 1.0
+
+
+def _read(given: Any) -> Any:
+    if isinstance(given, Mapping | Value):
+        return one_of((Gradient, Environment), given)
+    return TRANSPARENT if isinstance(given, str) and plain_word(given) == TRANSPARENT else to_rgb(given)
+
+
+BACKGROUND = Rule(_read, lambda of: {"anyOf": [COLOR.schema(of), of(Gradient), of(Environment)]})

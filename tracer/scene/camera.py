@@ -1,0 +1,62 @@
+"""Cameras, as users describe them."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from tracer.errors import TracerError
+from tracer.scene.fields import (
+    DIRECTION,
+    POINT,
+    POSITIVE,
+    Direction,
+    Flag,
+    NonNegative,
+    Point,
+    choice,
+    number,
+)
+from tracer.scene.value import Rule, Value, one_of, plain_word
+
+BOOK_FOV = 53.13010235415598  # a 1×1 viewport at distance 1
+FieldOfView = Annotated[float, number(1e-4, 179.9)]
+SIDES = "front", "back", "left", "right", "top", "bottom", "corner"
+_SIDE = choice(*SIDES)
+_VIEW = Rule(
+    lambda given: (_SIDE if isinstance(given, str) else DIRECTION).read(given),
+    lambda of: {"anyOf": [_SIDE.schema(of), DIRECTION.schema(of)]},
+)
+
+
+class Camera(Value, frozen=True):
+    position: Point = (0.0, 0.0, 0.0)
+    look_at: Annotated[Any, POINT] = None  # by default, one step along +z
+    up: Direction = (0.0, 1.0, 0.0)
+    fov: FieldOfView = BOOK_FOV  # vertical, in degrees
+    orthographic: Flag = False  # parallel rays, that cover what `fov` would at `look_at`
+    aperture: NonNegative = 0.0  # the lens's diameter; above 0, what is out of focus blurs
+    focus: Annotated[float | None, POSITIVE] = None  # the distance that is sharp; by default, that of `look_at`
+
+    def check(self) -> None:
+        if self.look_at is None:
+            self.store("look_at", (self.position[0], self.position[1], self.position[2] + 1))
+        if max(abs(a - b) for a, b in zip(self.look_at, self.position, strict=True)) < 1e-30:
+            raise TracerError("equals position; aim the camera at another point", "look_at")
+
+
+class AutoCamera(Value, frozen=True):
+    """A camera that places itself so that everything is in the picture."""
+
+    type_name = "auto"
+    view: Annotated[Any, _VIEW] = "front"  # a side, or a direction from the objects toward the camera
+    zoom: Annotated[float, number(1e-3, 1e3)] = 1.0
+    up: Direction = (0.0, 1.0, 0.0)
+    fov: FieldOfView = 25.0
+    orthographic: Flag = False
+
+
+def _read(given: Any) -> Any:
+    frames_itself = isinstance(given, Mapping) and {"view", "zoom"} & {plain_word(str(key)) for key in given}
+    return one_of((Camera, AutoCamera), given, default=AutoCamera if frames_itself else Camera)
+
+
+CAMERA = Rule(_read, lambda of: {"anyOf": [of(Camera), of(AutoCamera)]})

@@ -1,0 +1,73 @@
+"""The book's three kinds of light, and a spot light."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from tracer.errors import TracerError
+from tracer.scene.fields import (
+    POSITIVE,
+    Color,
+    Direction,
+    Flag,
+    Intensity,
+    NonNegative,
+    Point,
+    Share,
+    number,
+    whole_number,
+)
+from tracer.scene.value import Rule, Value, one_of
+
+if TYPE_CHECKING:
+    from tracer.scene.view import View
+
+ShadowSamples = Annotated[int, whole_number(1, 1024)]
+
+
+class Light(Value, frozen=True, kw_only=True):
+    color: Color = (1.0, 1.0, 1.0)
+
+
+class AmbientLight(Light, frozen=True):
+    type_name = "ambient"
+    intensity: Intensity = 1.0
+
+
+class DirectionalLight(Light, frozen=True):
+    type_name = "directional"
+    direction: Direction  # toward the light
+    intensity: Intensity = 1.0
+    angle: Annotated[float, number(0, 120)] = 0.0  # how wide it looks, in degrees; above 0, shadows are soft
+    samples: ShadowSamples = 16
+    shadows: Flag = True
+
+
+class PointLight(Light, frozen=True):
+    type_name = "point"
+    position: Point
+    intensity: Intensity = 1.0
+    radius: NonNegative = 0.0  # above 0, shadows are soft
+    samples: ShadowSamples = 16
+    shadows: Flag = True
+    falloff: Annotated[float | None, POSITIVE] = None  # fades as 1/distance², and has its intensity at this distance
+
+
+class SpotLight(PointLight, frozen=True, kw_only=True):
+    type_name = "spot"
+    look_at: Point
+    angle: Annotated[float, number(0.01, 180)] = 40.0  # the whole cone, in degrees
+    softness: Share = 0.2  # the outer share of the cone, over which it fades
+
+    def check(self) -> None:
+        if self.look_at == self.position:
+            raise TracerError("equals position; aim the light at another point", "look_at")
+
+
+LIGHTS = AmbientLight, DirectionalLight, PointLight, SpotLight
+LIGHT = Rule(lambda given: one_of(LIGHTS, given), lambda of: {"anyOf": list(map(of, LIGHTS))})
+
+
+def studio_lights(view: "View") -> tuple[Light, ...]:
+    """For a scene with no lights: a key above the camera's left shoulder, and a fill from the right."""
+    key = -0.45 * view.right + 0.55 * view.up - 0.8 * view.forward
+    fill = 0.8 * view.right - 0.1 * view.up - 0.6 * view.forward
+    return AmbientLight(0.4), DirectionalLight(key, 0.52), DirectionalLight(fill, 0.16, shadows=False)

@@ -1,0 +1,68 @@
+"""What surfaces look like."""
+
+import os
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import msgspec
+
+from tracer.errors import TracerError
+from tracer.image.picture import read_picture
+from tracer.scene.fields import COLOR, XY, Color, Flag, Picture, Positive, Share, checked, choice, list_of, number
+from tracer.scene.value import Rule, Value, one_of
+
+MATTE = -1.0
+_REPEAT = checked(float | XY, "a number, or two", lambda n: (n, n) if isinstance(n, float) and abs(n) < 1e30 else n)
+_SPECULAR = checked(
+    Annotated[float, msgspec.Meta(ge=MATTE, le=1e9)],
+    "an exponent of 0 or more, or -1 for matte",
+    lambda exponent: exponent if exponent >= 0 or exponent == MATTE else None,
+)
+
+
+class Checker(Value, frozen=True):
+    """Cubes of two colours that fill the shape's own space."""
+
+    colors: Annotated[Any, list_of(COLOR)] = ((1.0, 1.0, 1.0), (0.2, 0.2, 0.2))
+    size: Positive = 1.0
+
+    def check(self) -> None:
+        if len(self.colors) != 2:
+            raise TracerError(f"expected two colours, not {len(self.colors)}", "colors")
+
+
+class Texture(Value, frozen=True, eq=False):
+    """A picture wrapped over the shape's UV coordinates; v = 0 is the picture's bottom."""
+
+    image: Picture
+    repeat: Annotated[Any, _REPEAT] = (1.0, 1.0)
+    filter: Annotated[str, choice("nearest", "bilinear", "trilinear")] = "trilinear"
+
+    def check(self) -> None:
+        if isinstance(self.repeat, float):
+            raise TracerError("expected a finite number, or two", "repeat")
+
+
+def _pattern(*classes: type[Value]) -> Rule:
+    def read(given: Any) -> Any:
+        if isinstance(given, str | os.PathLike) or not isinstance(given, Mapping | Value):
+            return Texture(read_picture(given))
+        return one_of(classes, given, default=Texture)
+
+    return Rule(read, lambda of: {"anyOf": [{"type": "string"}, *map(of, classes)]})
+
+
+class Material(Value, frozen=True):
+    color: Color = (1.0, 1.0, 1.0)
+    specular: Annotated[float, _SPECULAR] = MATTE
+    reflective: Share = 0.0
+    transparency: Share = 0.0  # of what is not reflected; tinted by the colour
+    refractive_index: Annotated[float, number(0.1, 10)] = 1.5
+    fresnel: Flag = False  # reflects more at a glance
+    emission: Color = (0.0, 0.0, 0.0)
+    highlight: Color = None  # the highlights' own colour; without it they take the surface's, as in the book
+    texture: Annotated[Any, _pattern(Texture, Checker)] = None  # multiplies the colour
+    normal_map: Annotated[Any, _pattern(Texture)] = None  # in tangent space, with green toward the picture's top
+
+
+DEFAULT_MATERIAL = Material(color=(0.72, 0.74, 0.78), specular=40, highlight=None)

@@ -1,0 +1,95 @@
+"""A camera worked out: its axes, and where an AutoCamera stands."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracer.scene.camera import AutoCamera, Camera
+
+_MARGIN = 1.08
+# Toward the camera, in the steps (right, up, toward the viewer) of the view from the front.
+_SIDES = {
+    "front": (0, 0, 1),
+    "back": (0, 0, -1),
+    "left": (-1, 0, 0),
+    "right": (1, 0, 0),
+    "top": (0, 1, 0),
+    "bottom": (0, -1, 0),
+    "corner": (0.5, 0.42, 1),
+}
+
+
+def unit(vector: Any) -> NDArray[np.float64]:
+    return np.divide(vector, math.hypot(*vector))
+
+
+def _cross(a: Any, b: Any) -> NDArray[np.float64]:
+    return np.array((a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]))
+
+
+def _front(up: NDArray[np.float64], right_handed: bool) -> NDArray[np.float64]:
+    """The way that the view from the front looks: level, with +x to the right unless x is up."""
+    right = unit(np.eye(3)[int(abs(up[0]) > 0.99)] - up * up[int(abs(up[0]) > 0.99)])
+    return _cross(up, right) if right_handed else _cross(right, up)
+
+
+def axes(forward: Any, up: Any, right_handed: bool) -> tuple[NDArray[np.float64], ...]:
+    """Unit vectors to the picture's right, to its top, and into it."""
+    forward, up = unit(forward), unit(up)
+    if math.hypot(*_cross(up, forward)) < 1e-9:  # Straight up or down: as if tilted there from the front.
+        up = -np.sign(forward @ up) * _front(up, right_handed)
+    right = unit(_cross(up, forward))
+    return -right if right_handed else right, _cross(forward, right), forward
+
+
+@dataclass(frozen=True)
+class View:
+    """What every 3D engine needs of a camera."""
+
+    camera: Camera
+    position: NDArray[np.float64]
+    right: NDArray[np.float64]
+    up: NDArray[np.float64]
+    forward: NDArray[np.float64]
+    distance: float  # to `look_at`
+    viewport_height: float  # at a distance of 1
+
+    @classmethod
+    def of(cls, camera: Camera, right_handed: bool) -> "View":
+        position = np.array(camera.position)
+        right, up, forward = axes(camera.look_at - position, camera.up, right_handed)
+        distance, height = math.dist(camera.position, camera.look_at), 2 * math.tan(math.radians(camera.fov) / 2)
+        return cls(camera, position, right, up, forward, distance, height)
+
+
+def frame(auto: AutoCamera, balls: NDArray[np.float64], aspect: float, right_handed: bool) -> Camera:
+    """The camera that centres these balls (rows of x, y, z, radius) in a picture of this width over height."""
+    backward = auto.view
+    if isinstance(backward, str):
+        right, up, forward = axes(_front(unit(auto.up), right_handed), auto.up, right_handed)
+        backward = np.array(_SIDES[backward]) @ (right, up, -forward)
+    basis = np.array(axes(np.negative(backward), auto.up, right_handed))
+    balls = balls if len(balls) else np.array([(0.0, 0.0, 0.0, 1.0)])
+    (*across, depth), radii = basis @ (balls[:, :3] - balls[0, :3]).T, balls[:, 3]
+    size = max(np.ptp(across[0]), np.ptp(across[1]), np.ptp(depth), radii.max()) or 1.0
+    tangent = math.tan(math.radians(auto.fov) / 2)
+
+    # Slide each side of the view's pyramid in until it touches a ball. Opposite sides then meet at the camera.
+    middle, reach = [], []
+    for offsets, slope in zip(across, (tangent * aspect / _MARGIN, tangent / _MARGIN), strict=True):
+        lean = 0.0 if auto.orthographic else slope
+        grown = radii * math.hypot(1, lean) - lean * depth
+        high, low = (offsets + grown).max(), (offsets - grown).min()
+        middle.append((high + low) / 2)
+        reach.append((high - low) / 2 / slope)
+    nearest, centre = (depth - radii).min(), ((depth - radii).min() + (depth + radii).max()) / 2
+    needed = max(reach) if auto.orthographic else centre + max(reach)
+    distance = max(needed, centre - nearest + 0.05 * size)
+    if auto.orthographic and needed > 0:
+        tangent *= needed / distance
+    look_at = balls[0, :3] + np.array((*middle, centre)) @ basis
+    fov = min(max(math.degrees(2 * math.atan(tangent / auto.zoom)), 1e-4), 179.9)
+    return Camera(look_at - distance * basis[2], look_at, auto.up, fov, auto.orthographic)

@@ -1,0 +1,1 @@
+"""The illumination model, shared by the ray tracer and the rasterizer."""
