@@ -1,0 +1,1 @@
+"""The interactive viewer. Only `window` and what it imports need a display."""
