@@ -26,7 +26,7 @@ def virtual_screen(*options, size=(1600, 1000)):
     with subprocess.Popen(command, pass_fds=[writing], stderr=subprocess.DEVNULL) as server:
         try:
             os.close(writing)
-            with open(reading) as pipe:  # Xvfb writes its number once it is ready.
+            with os.fdopen(reading) as pipe:  # Xvfb writes its number once it is ready.
                 number = pipe.readline().strip()
             assert number, "Xvfb did not start"
             yield f":{number}"
