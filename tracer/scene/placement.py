@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from tracer.errors import TracerError, shown, suggestion, within
 from tracer.scene.groups import Combination, Composite, Difference, Intersection, Union
-from tracer.scene.materials import DEFAULT_MATERIAL, Material
-from tracer.scene.shapes import Box, Cone, Cylinder, Plane, Shape, Sphere
+from tracer.scene.materials import DEFAULT_MATERIAL, Material, Texture
+from tracer.scene.shapes import Box, Cone, Cylinder, Mesh, Plane, Shape, Sphere
 from tracer.scene.transform import IDENTITY, MIRROR_Z, Matrix, apply, then, uniform_scale
 from tracer.scene.value import type_name
 
@@ -73,6 +73,9 @@ class Placer:
             ):
                 name = ("uncapped " if isinstance(shape, Cylinder | Cone) else "") + type_name(type(shape))
                 raise TracerError(f"{name} can't be combined; use spheres, boxes, planes, capped cylinders and cones")
+            wrapped = material.normal_map or isinstance(material.texture, Texture)
+            if wrapped and isinstance(shape, Mesh) and shape.uvs is None:
+                raise TracerError("is missing, and the material has a texture to wrap; give one for each vertex", "uvs")
             return [Placed(shape, matrix, material, id_)]
 
         if shape.handedness and shape.handedness != hand:

@@ -1,0 +1,87 @@
+"""The book's illumination model (chapter 3), for 16 points at once. All directions are unit vectors."""
+
+from typing import Any
+
+from tracer.compute.across import any_lane
+from tracer.compute.functions import power, smoothstep
+from tracer.compute.jit import inline
+from tracer.compute.lanes import Float, Mask, maximum, minimum, splat, where
+from tracer.compute.vec3 import Vec3, dot, length, vec3
+from tracer.scene.space import FAR
+from tracer.shading.lights import LightRow
+from tracer.shading.materials import Surface
+
+_FAINTEST_HIGHLIGHT = 10.0  # Where exponent × (1 − cosine) is more, a highlight is under e⁻¹⁰.
+
+
+@inline
+def reflect_ray(direction: Vec3, normal: Vec3) -> Vec3:
+    """Where a ray that travels along `direction` goes after a mirror."""
+    return direction - normal * (2.0 * dot(direction, normal))
+
+
+@inline
+def toward_light(light: LightRow, point: Vec3) -> tuple[Vec3, Float]:
+    """The direction of the light, and its distance."""
+    if light.is_directional:
+        return light.position, splat(FAR)
+    offset = light.position - point
+    distance = maximum(length(offset), 1e-15)
+    return offset * (1.0 / distance), distance
+
+
+@inline
+def arriving(light: LightRow, to_light: Vec3, distance: Float) -> Float:
+    """The share of a light's intensity that its cone and its falloff leave. For the book's lights, 1."""
+    share = splat(1.0)
+    if light.is_spot:
+        share = smoothstep((-dot(to_light, light.axis) - light.edge_cosine) * light.edge_sharpness)
+    if light.falloff:
+        nearness = minimum(light.falloff / distance, 1e6)
+        share *= nearness * nearness
+    return share
+
+
+@inline
+def specular_term(mirrored: Vec3, to_light: Vec3, exponent: Float, lit: Mask) -> Float:
+    # The book mirrors the light and compares it with the view. Mirroring the view instead gives the same cosine,
+    # and serves for every light.
+    cosine = minimum(dot(mirrored, to_light), 1.0)
+    shines = lit & (exponent >= 0.0) & (cosine > 0.0) & (exponent * (1.0 - cosine) < _FAINTEST_HIGHLIGHT)
+    return where(shines, power(cosine, exponent), 0.0) if any_lane(shines) else splat(0.0)
+
+
+@inline
+def compute_lighting(
+    lights: Any, surface: Surface, mirrored: Vec3, active: Mask, unshadowed: Any, context: Any
+) -> tuple[Vec3, Vec3]:
+    """The diffuse and the specular light at a surface, where `mirrored` is the view's reflection.
+
+    The engine supplies `unshadowed(context, index, to_light, distance, lit)`: the share of a light that gets there.
+    """
+    diffuse = specular = vec3(0.0, 0.0, 0.0)
+    for index in range(len(lights)):
+        light = lights[index]
+        to_light, distance = toward_light(light, surface.point)
+        n_dot_l = dot(surface.normal, to_light)
+        share = arriving(light, to_light, distance)
+        lit = active & (n_dot_l > 0.0) & (share > 0.0)
+        if not any_lane(lit):
+            continue
+
+        intensity = light.intensity * share
+        if light.casts_shadows:
+            intensity *= unshadowed(context, index, to_light, distance, lit)
+        intensity = where(lit, intensity, 0.0)
+        diffuse += intensity * where(lit, n_dot_l, 0.0)
+        specular += intensity * specular_term(mirrored, to_light, surface.specular, lit)
+    return diffuse, specular
+
+
+@inline
+def local_color(surface: Surface, ambient: Vec3, diffuse: Vec3, specular: Vec3, extras: Any) -> Vec3:
+    """A surface's own colour under this light. `extras` is None when every material is one of the book's."""
+    if extras is None:
+        return surface.color * (ambient + diffuse + specular)
+    body = surface.color * (ambient + diffuse + specular * surface.tinted)
+    return body * (1.0 - surface.transparency) + surface.highlight * specular + surface.emission
