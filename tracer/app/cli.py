@@ -1,0 +1,63 @@
+"""The `tracer` command."""
+
+import argparse
+import re
+import sys
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import tracer
+from tracer.app import process
+from tracer.app.commands import compare, explain, info, render, view
+from tracer.app.messages import say, shown_on_stderr
+from tracer.errors import TracerError, suggestion
+
+COMMANDS = {"render": render, "view": view, "compare": compare, "info": info, "explain": explain}
+BAD_INPUT = 2  # 1 is for pictures that differ
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+        self._negative_number_matcher = re.compile(r"-(\.?\d|[xyzXYZ]$)")  # `-1,0,2` and `-z` are values, not flags.
+
+    def parse_known_args(self, *given: Any, **named: Any) -> Any:
+        arguments, unknown = super().parse_known_args(*given, **named)
+        if unknown:
+            word = unknown[0].partition("=")[0]
+            hint = suggestion(word, self._option_string_actions) if word.startswith("-") else ""
+            raise TracerError(f"unexpected argument {word!r}; {hint if '?' in hint else f'see {self.prog} --help'}")
+        return arguments, unknown
+
+    def error(self, message: str) -> NoReturn:
+        raise TracerError(message.removeprefix("argument ") + ("" if ";" in message else f"; see {self.prog} --help"))
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="tracer", description="A fast CPU renderer that follows Computer Graphics from Scratch.")
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    subparsers = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
+    for name, command in COMMANDS.items():
+        command.add_arguments(subparsers.add_parser(name, help=command.__doc__, description=command.__doc__))
+    return parser
+
+
+def run(words: Sequence[str]) -> int:
+    """Carries out a command line, and gives its exit status."""
+    parser = build_parser()
+    try:
+        with shown_on_stderr():
+            arguments = parser.parse_args(words)
+            if arguments.command and not arguments.version:
+                return COMMANDS[arguments.command].run(arguments)
+            print(f"tracer {tracer.__version__}" if arguments.version else parser.format_help().rstrip())
+            return 0
+    except TracerError as error:
+        say(f"error: {error}")
+    except MemoryError:
+        say("error: out of memory; use a smaller --size or a smaller scene")
+    return BAD_INPUT
+
+
+def main(words: Sequence[str] | None = None) -> NoReturn:
+    process.run_and_exit(lambda: run(sys.argv[1:] if words is None else words))

@@ -1,0 +1,39 @@
+"""Say whether two pictures match. The exit status is 1 if they don't."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from tracer.app import flags
+from tracer.files import recording_inputs
+
+
+def share(text: str) -> float:
+    return float(text.strip().removesuffix("%")) / (100 if "%" in text else 1)
+
+
+_LIMITS = {
+    "tolerance": flags.value(int, "LEVELS", "a pixel is an outlier if a channel is off by more, of 255 (default: 1)"),
+    "outliers": flags.value(share, "SHARE", "how many of the pixels may be outliers (default: 0.001, or 0.1%%)"),
+    "drift": flags.value(float, "LEVELS", "how far a channel's mean may move (default: 0.3)"),
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("expected", metavar="A", help="the expected picture")
+    parser.add_argument("actual", metavar="B", help="the picture to check")
+    parser.add_argument("-o", "--diff", **flags.value(Path, "FILE", "write a picture of the differences"))
+    flags.add(parser, "limits", _LIMITS)
+
+
+def run(arguments: Namespace) -> int:
+    from tracer.image.compare import compare
+    from tracer.image.destinations import check_apart
+
+    limits = flags.given(arguments, _LIMITS)
+    with recording_inputs() as inputs, flags.named_as_flags(limits):
+        comparison = compare(arguments.expected, arguments.actual, **limits)
+    if arguments.diff:
+        check_apart([arguments.diff], inputs)
+        comparison.difference().save(arguments.diff)
+    print(comparison)
+    return 0 if comparison.matches else 1

@@ -1,0 +1,105 @@
+"""The flags that several commands share. Here text only becomes numbers; the scene's own rules check them."""
+
+import argparse
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from tracer.errors import TracerError, shown
+
+Flags = Mapping[str, dict[str, Any]]  # a name in Python and TOML, and the arguments of `add_argument` for its flag
+
+
+def size(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"\s*(\d{1,9})\s*[xX×*, ]\s*(\d{1,9})\s*", text)):
+        raise argparse.ArgumentTypeError(f"{shown(text)} is not a size; give a width and a height, such as 800x600")
+    return int(match[1]), int(match[2])
+
+
+def word_or_triple(text: str) -> str | list[float]:
+    """`1,0,2` and `[1, 0, 2]` are numbers; anything else is left for the scene to make sense of."""
+    parts = text.strip("[]() ").replace(",", " ").split()
+    try:
+        return [float(part) for part in parts] if len(parts) > 1 else text
+    except ValueError:
+        return text
+
+
+def value(kind: Any, metavar: str, help_text: str) -> dict[str, Any]:
+    return {"type": kind, "metavar": metavar, "help": help_text}
+
+
+def switch(help_text: str) -> dict[str, Any]:
+    return {"action": argparse.BooleanOptionalAction, "help": help_text}
+
+
+# One for each field of each kind's Settings, except `outputs`.
+SETTINGS: Flags = {
+    "size": value(size, "WxH", "in pixels"),
+    "samples": value(int, "N", "rays a pixel; by default 1, and more at edges"),
+    "sample_at": value(str, "PLACE", "center, or corner as in the book"),
+    "engine": value(str, "NAME", "raytrace or raster"),
+    "shadows": switch("whether objects cast shadows"),
+    "highlights": switch("whether shiny objects show specular highlights"),
+    "transparent": switch("leave the background out"),
+    "depth": value(int, "N", "most bounces of a ray"),
+    "cutoff": value(float, "WEIGHT", "a ray that would weigh less in its pixel is not traced"),
+    "occlusion": value(int, "N", "ambient occlusion rays a hit; 0 for none"),
+    "occlusion_distance": value(float, "D", "how far those rays reach"),
+    "shading": value(str, "NAME", "rasterizer: flat, gouraud or phong"),
+    "wireframe": switch("rasterizer: draw only edges"),
+    "cull": switch("rasterizer: skip back faces"),
+    "threads": value(int, "N", "by default, one for each core"),
+}
+# Changes to the loaded scene.
+LOOK: Flags = {
+    "view": value(word_or_triple, "SIDE", "frame it all from front, back, left, right, top, bottom, corner or X,Y,Z"),
+    "zoom": value(float, "FACTOR", "2 shows things twice as large"),
+    "orthographic": switch("parallel rays, in place of perspective"),
+    "background": value(word_or_triple, "COLOR", "a name, #rrggbb, R,G,B or transparent"),
+}
+# The options of `tracer.load`.
+READING: Flags = {
+    "frame": value(int, "N", "which frame of a trajectory, from 0; -1 is the last"),
+    "style": value(str, "NAME", "space-filling or ball-and-stick"),
+    "color_by": value(str, "NAME", "element, chain, type, x, y, z, or any column of the file"),
+    "colormap": value(str, "NAME", "for --color-by a number"),
+    "radius": value(float, "R", "of every particle"),
+    "up": value(str, "AXIS", "the file's axis that points up, such as z or -y"),
+}
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def add(parser: argparse.ArgumentParser, title: str, flags: Flags) -> None:
+    group = parser.add_argument_group(title)
+    for name, options in flags.items():
+        group.add_argument(flag(name), **options)
+
+
+def add_reading_flags(parser: argparse.ArgumentParser) -> None:
+    add(parser, "meshes, molecules and particles", READING)
+
+
+def add_scene_flags(parser: argparse.ArgumentParser) -> None:
+    add(parser, "camera and background", LOOK)
+    add_reading_flags(parser)
+    add(parser, "settings, which override the scene's [render] table", SETTINGS)
+
+
+def given(arguments: argparse.Namespace, flags: Flags) -> dict[str, Any]:
+    return {name: chosen for name in flags if (chosen := getattr(arguments, name)) is not None}
+
+
+@contextmanager
+def named_as_flags(chosen: Mapping[str, Any]) -> Iterator[None]:
+    """Inside this block, a mistake in one of these is named as it was typed: `--color-by`, not `color_by`."""
+    try:
+        yield
+    except TracerError as error:
+        if error.place in chosen:
+            error.place = flag("no_" * (chosen[error.place] is False) + error.place)
+        raise

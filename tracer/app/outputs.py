@@ -1,0 +1,45 @@
+"""The files that one render writes: checked before it starts, saved after it."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tracer.engines import engine_class
+from tracer.errors import TracerError
+from tracer.files import check_output, saving
+from tracer.image.image import Image, check_image_output
+from tracer.renderer import engine_name
+from tracer.scene.scene import AnyScene
+
+
+def check_outputs(scene: AnyScene, settings: Any, pictures: list[Path], arrays: dict[str, Path]) -> None:
+    engine = engine_name(scene, settings)
+    for path in pictures:
+        svg = path.suffix.lower() == ".svg"
+        if svg and not engine_class(engine).draws_svg:
+            raise TracerError(f"the {engine} engine draws pixels, not SVG; end the name in .png", file=str(path))
+        check_image_output(path, alpha=is_transparent(scene, settings), svg=svg)
+    for name, path in arrays.items():
+        if not hasattr(settings, "outputs"):
+            raise TracerError(f"a {scene.kind} scene has no {name} array; leave its flag out", file=str(path))
+        check_output(path, [".npy"])
+
+
+def is_transparent(scene: AnyScene, settings: Any) -> bool:
+    background = getattr(scene, "background", None)
+    return getattr(settings, "transparent", False) or (isinstance(background, str) and background == "transparent")
+
+
+def with_arrays(settings: Any, pictures: list[Path], arrays: dict[str, Path]) -> dict[str, Any]:
+    """The `outputs` setting that these files need, if any."""
+    wanted = [*arrays, *["color"] * any(path.suffix.lower() == ".npy" for path in pictures)]
+    return {"outputs": wanted} if wanted and hasattr(settings, "outputs") else {}
+
+
+def save_outputs(image: Image, pictures: list[Path], arrays: dict[str, Path]) -> None:
+    for path in pictures:
+        image.save(path)
+    for name, path in arrays.items():
+        with saving(path) as temporary, temporary.open("wb") as file:
+            np.save(file, getattr(image, name))
