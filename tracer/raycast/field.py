@@ -1,0 +1,124 @@
+"""A level, prepared for asking where its walls are."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tracer.compute import workers
+from tracer.compute.jit import kernel
+from tracer.compute.tables import F64, Table
+from tracer.errors import TracerError, shown, within
+from tracer.job import Job
+from tracer.raycast.cells import Tree, build_tree, cell_at, distance_in
+from tracer.raycast.march import NUDGE, RAYS_PER_TASK, ROUNDING, Hit, Ray, cast_rays
+from tracer.raycast.outlines import CIRCLE, ENDLESS, EVERYWHERE, Outline
+from tracer.raycast.program import flatten
+from tracer.raycast.shapes import Shape
+from tracer.scene.fields import LARGEST, POINT_2D
+
+_SMALLEST_SHAPE = 1e-11  # of the level's largest coordinate
+_MARGIN = 1.05
+_POINTS_PER_TASK = 1024
+
+
+class DistanceField:
+    """`distance` and `cast` are for users. The rest is for the engine, whose points are complex numbers, x + yj."""
+
+    def __init__(self, level: Shape) -> None:
+        if not isinstance(level, Shape):
+            raise TracerError(f"expected a shape, not {shown(level)}; read_level makes one from a file")
+        outlines, steps, self.paints = flatten(level)
+        self.outlines = outlines[outlines["kind"] != EVERYWHERE]
+        self.low, self.high = _bounds(self.outlines)
+        self.center, size = (self.low + self.high) / 2, self.high - self.low
+        reach = max(abs(self.low.real), abs(self.low.imag), abs(self.high.real), abs(self.high.imag))
+        smallest = 2 * np.minimum(self.outlines["half_width"], self.outlines["half_height"]).min(initial=np.inf)
+        if smallest < _SMALLEST_SHAPE * reach:
+            problem = f"a shape {smallest:g} across is lost in rounding beside coordinates of {reach:g}"
+            raise TracerError(f"{problem}; enlarge it, or bring the level nearer the origin", "level")
+        half_side = _MARGIN * max(size.real, size.imag) / 2
+        self.tree = build_tree(Table(Outline, outlines), steps, self.center, half_side, ROUNDING * reach)
+
+    def distance(self, points: ArrayLike) -> NDArray[np.float64]:
+        """The field at points (…×2): negative inside walls, and never more than the distance to the nearest one."""
+        with within("points"):
+            xy = _finite(points)
+            if xy.shape[-1:] != (2,):
+                raise TracerError(f"expected rows of x and y, not an array of shape {xy.shape}")
+        distances = self._sample(xy[..., 0] + 1j * xy[..., 1], exactly=True)
+        return np.where(np.abs(distances) < ENDLESS, distances, np.copysign(np.inf, distances))
+
+    def cast(self, position: ArrayLike, angles: ArrayLike) -> NDArray[np.float64]:
+        """How far the wall is from `position` at each angle, in degrees from +x. Infinity where there is none."""
+        with within("position"):
+            origin = self.checked_free(complex(*POINT_2D.read(position)))
+        with within("angles"):
+            directions = np.exp(1j * np.radians(_finite(angles) % 360))
+        return self.hits(origin, directions)["distance"].copy()
+
+    def hits(self, origins: Any, directions: Any, job: Job | None = None, threads: int | None = 1) -> NDArray[Any]:
+        """A Hit for each origin and unit direction, broadcast together."""
+        rays = np.empty((*np.broadcast(origins, directions).shape, 2), complex)
+        rays[..., 0], rays[..., 1] = origins, directions
+        hits = Table.zeros(Hit, rays.size // 2)
+        arguments = self.tree, Table(Ray, rays.reshape(-1).view(Ray.dtype)), hits
+        tasks = -(-len(hits) // RAYS_PER_TASK)
+        workers.run(cast_rays, tasks, *arguments, job=job or Job(), threads=threads, progress=None)
+        return hits.array.reshape(rays.shape[:-1])
+
+    def clearance(self, points: Any) -> NDArray[np.float64]:
+        """As `distance`, but quick however many shapes there are, and nearer 0 far from walls."""
+        return self._sample(points + NUDGE * self.tree.tolerance, exactly=False)
+
+    def is_free(self, point: complex) -> bool:
+        """Whether a point is neither in a wall nor on one. The field is 0 where two rooms touch, so look around it."""
+        around = point + NUDGE * self.tree.tolerance * np.array([1, 1j, -1, -1j])
+        return bool(self._sample(around, exactly=False).min() > -self.tree.tolerance)
+
+    def checked_free(self, point: complex) -> complex:
+        if not self.is_free(point):
+            raise TracerError(f"[{point.real:.12g}, {point.imag:.12g}] is inside a wall; move it into a room")
+        return point
+
+    def _sample(self, points: Any, exactly: bool) -> NDArray[np.float64]:
+        distances = np.empty(np.shape(points))
+        tables = Table(F64, np.ravel(points).view(np.float64)), Table(F64, distances.reshape(-1))
+        if distances.size > _POINTS_PER_TASK:
+            workers.run(_sample, -(-distances.size // _POINTS_PER_TASK), self.tree, *tables, exactly, job=Job())
+        else:  # Not worth waking a thread for.
+            _sample(workers.Tasks(count=1), self.tree, *tables, exactly)
+        return distances
+
+
+@kernel
+def _sample(tasks: workers.Tasks, tree: Tree, xy: Table[F64], distances: Table[F64], exactly: bool) -> None:
+    root = tree.cells[0]
+    for task in workers.claim(tasks):
+        for index in range(task * _POINTS_PER_TASK, min((task + 1) * _POINTS_PER_TASK, len(distances))):
+            x, y, cell = xy[2 * index], xy[2 * index + 1], root
+            if not exactly:  # Past the root's edge, all is as it is on the edge.
+                x = min(max(x, root.x - root.half_side), root.x + root.half_side)
+                y = min(max(y, root.y - root.half_side), root.y + root.half_side)
+                cell = cell_at(tree, complex(x, y))
+            distances[index] = distance_in(tree, cell, complex(x, y))[0]
+
+
+def _bounds(outlines: NDArray[Any]) -> tuple[complex, complex]:
+    if not len(outlines):
+        return -1 - 1j, 1 + 1j
+    cosine, sine = np.abs(outlines["cosine"]), np.abs(outlines["sine"])
+    width, height, round_ = outlines["half_width"], outlines["half_height"], outlines["kind"] == CIRCLE
+    centers = np.array((outlines["x"], outlines["y"]))
+    reach = np.where(round_, width, (cosine * width + sine * height, sine * width + cosine * height))
+    return complex(*(centers - reach).min(axis=1)), complex(*(centers + reach).max(axis=1))
+
+
+def _finite(given: Any) -> NDArray[np.float64]:
+    try:
+        numbers = np.asarray(given, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        numbers = np.array(np.nan)
+    if not (np.abs(numbers) <= LARGEST).all():
+        raise TracerError(f"expected finite numbers, not {shown(given)}")
+    return numbers

@@ -1,0 +1,82 @@
+"""Marching a ray through the distance field.
+
+Plain sphere tracing steps by the field's value until that is nearly 0. It crawls beside a long wall, and it stops
+where two rooms touch, because the field is 0 there too. So here a step also reaches at least the next outline, before
+which the field can't change sign, and only a stretch that is truly inside a wall ends the march.
+"""
+
+import math
+
+from tracer.compute.jit import inline, kernel
+from tracer.compute.tables import F64, Int64, Record, Table
+from tracer.compute.workers import Tasks, claim
+from tracer.raycast.cells import OVERLAP, Cell, Tree, cell_at, distance_in
+from tracer.raycast.outlines import next_crossing, through_box, wall_at
+
+ROUNDING = 2.0**-46  # of a coordinate: 64 units in its last place
+# Rays start this many tolerances aside, at an angle that no level has, so that none runs down the seam between shapes.
+NUDGE = 16 * complex(math.cos(1), math.sin(1))
+RAYS_PER_TASK = 32
+
+
+class Ray(Record):
+    x: F64
+    y: F64
+    toward_x: F64  # a unit vector
+    toward_y: F64
+
+
+class Hit(Record):
+    distance: F64  # infinity if the ray meets no wall
+    normal_x: F64
+    normal_y: F64
+    along: F64  # the length of wall to its left
+    loop: F64  # the wall's whole length, if it has no ends
+    paint: Int64
+
+
+@inline
+def _through_cell(cell: Cell, origin: complex, direction: complex, scale: float) -> tuple[float, float]:
+    return through_box(origin - complex(cell.x, cell.y), direction, scale * cell.half_side, scale * cell.half_side)
+
+
+@inline
+def _end_of_stretch(tree: Tree, cell: Cell, origin: complex, direction: complex, t: float) -> float:
+    """Where the ray next crosses an outline, or leaves the cell."""
+    _, end = _through_cell(cell, origin, direction, OVERLAP)
+    for place in range(cell.first_step, cell.first_step + cell.step_count):
+        if tree.steps[place] >= 0:
+            end = min(end, next_crossing(tree.outlines[tree.steps[place]], origin, direction, t))
+    return end
+
+
+@inline
+def march(tree: Tree, origin: complex, direction: complex, tolerance: float) -> float:
+    """How far the ray goes before it enters a wall."""
+    enters_level, leaves_level = _through_cell(tree.cells[0], origin, direction, 1.0)
+    t = max(enters_level, 0.0)
+    while t < leaves_level:
+        cell = cell_at(tree, origin + t * direction)
+        end = _end_of_stretch(tree, cell, origin, direction, t)
+        middle = (t + end) / 2
+        distance, _ = distance_in(tree, cell, origin + middle * direction)
+        if distance < -tolerance:
+            return t
+        t = max(middle + distance - tolerance, end, t + tolerance)
+    return math.inf
+
+
+@kernel
+def cast_rays(tasks: Tasks, tree: Tree, rays: Table[Ray], hits: Table[Hit]) -> None:
+    """`hits` starts as zeros."""
+    for task in claim(tasks):
+        for index in range(task * RAYS_PER_TASK, min((task + 1) * RAYS_PER_TASK, len(rays))):
+            ray, hit = rays[index], hits[index]
+            tolerance = max(tree.tolerance, ROUNDING * abs(ray.x), ROUNDING * abs(ray.y))
+            origin, direction = complex(ray.x, ray.y) + NUDGE * tolerance, complex(ray.toward_x, ray.toward_y)
+            hit.distance = march(tree, origin, direction, tolerance)
+            if hit.distance < math.inf:
+                point = origin + hit.distance * direction
+                outline = tree.outlines[distance_in(tree, cell_at(tree, point), point)[1]]
+                normal, hit.along, hit.loop = wall_at(outline, point, direction)
+                hit.normal_x, hit.normal_y, hit.paint = normal.real, normal.imag, outline.paint
