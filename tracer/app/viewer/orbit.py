@@ -1,0 +1,192 @@
+"""The controls for 3D scenes: orbiting, flying, and switching the book's features on and off."""
+
+import contextlib
+import math
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+import rtoml
+
+from tracer.app.viewer import moves
+from tracer.app.viewer.controls import Controls, Point, Pointer, Question, Shot, Size
+from tracer.app.viewer.subject import subject_balls
+from tracer.errors import TracerError
+from tracer.job import Job
+from tracer.renderer import Renderer
+from tracer.scene.camera import AutoCamera, Camera
+from tracer.scene.placement import box_of
+from tracer.scene.scene import Scene
+from tracer.scene.settings import MOST_DEPTH
+from tracer.scene.view import View, frame, unit
+
+_ZOOM_PER_STEP = 1.15
+_ZOOM_PER_SECOND = 3.0
+_ZOOM_RANGE = 1e5  # how much smaller or larger than the subject the view can get
+_HURRY = 4.0
+_DRAFT_OCCLUSION = 2
+
+
+class OrbitControls(Controls):
+    keys = (
+        ("Drag", "orbit"),
+        ("Right-drag", "pan"),
+        ("Wheel", "zoom"),
+        ("Double-click", "orbit about that point"),
+        ("W A S D  Q E", "fly; faster with Shift"),
+        ("Arrows", "turn"),
+        ("F", "frame everything"),
+        ("1  2", "highlights, shadows"),
+        ("3  4", "fewer, more reflections"),
+        ("Tab", "ray tracer or rasterizer"),
+    )
+    has_mouse_look = True
+    scene: Scene
+
+    def __init__(self, renderer: Renderer, size: Size) -> None:
+        super().__init__(renderer, size)
+        self.switched: dict[str, Any] = {}  # settings
+        self.camera: Camera | None = None  # None for the scene's own
+        self.has_moved = False
+        self._low, self._high = box_of(subject_balls(self.scene))
+        distance = self.view().distance
+        self._radius = math.dist(self._low, self._high) / 2 or distance
+
+    def view(self) -> View:
+        return self.scene.view(self.size, self.camera)
+
+    def setting(self, name: str) -> Any:
+        return self.switched.get(name, getattr(self.renderer.settings, name))
+
+    def press_key(self, key: str) -> None:
+        switches = {
+            "1": {"highlights": not self.setting("highlights")},
+            "2": {"shadows": not self.setting("shadows")},
+            "3": {"depth": max(self.setting("depth") - 1, 0)},
+            "4": {"depth": min(self.setting("depth") + 1, MOST_DEPTH)},
+            "tab": {"engine": "raster" if self.setting("engine") == "raytrace" else "raytrace"},
+        }
+        if key in switches:
+            self.switched |= switches[key]
+            self.changed()
+        elif key == "f":
+            self._frame_everything()
+
+    def advance(self, seconds: float) -> None:
+        rightward, upward = self.axis("left", "right"), self.axis("down", "up")
+        if rightward or upward:
+            angle = 1.5 * math.radians(self.view().camera.fov) * seconds
+            self._move(moves.turned, rightward * angle, upward * angle)
+        across, above, ahead = self.axis("a", "d"), self.axis("q", "e"), self.axis("s", "w")
+        if across or above or ahead:
+            seconds *= _HURRY if self.held & {"lshift", "rshift"} else 1
+            view = self._pivoted_view()
+            if view.camera.orthographic and ahead:  # Flying ahead would show no change.
+                self._zoom(_ZOOM_PER_SECOND ** (ahead * min(seconds, 1)))
+                ahead = 0
+            direction = across * view.right + above * unit(view.camera.up) + ahead * view.forward
+            # The subject's radius each second; less once zoomed in on a detail, more from far away.
+            speed = math.sqrt(self._radius * view.distance * view.viewport_height)
+            self._move(moves.shifted, direction / max(math.hypot(*direction), 1) * speed * seconds)
+
+    def drag(self, pointer: Pointer) -> None:
+        rightward, downward = np.divide(pointer.moved, self.size[1])
+        if pointer.button == "left" and not self.held & {"lshift", "rshift"}:
+            self._move(moves.orbited, math.pi * rightward, -math.pi * downward)
+        else:  # What is at `look_at` stays under the cursor.
+            view = self._pivoted_view()
+            step = (downward * view.up - rightward * view.right) * view.viewport_height * view.distance
+            self._move(moves.shifted, step)
+
+    def scroll(self, pointer: Pointer, steps: float) -> None:
+        self._zoom(_ZOOM_PER_STEP**steps)
+
+    def look(self, moved: Point) -> None:
+        per_pixel = math.radians(self.view().camera.fov) / self.size[1]
+        self._move(moves.turned, moved[0] * per_pixel, -moved[1] * per_pixel)
+
+    def double_click(self, pointer: Pointer) -> None:
+        (x, y), (width, height), view = pointer.at, self.size, self.view()
+        if not (0 <= x < width and 0 <= y < height):
+            return
+        column, row = int(x), int(y)
+        settings = self.switched | {"size": self.size, "samples": 1, "sample_at": "center", "outputs": ["depth"]}
+
+        def measure(renderer: Renderer, job: Job) -> float:
+            pinhole = view.camera.replace(aperture=0.0)
+            depths: Any = renderer.render(camera=pinhole, job=job, occlusion=0, **settings).depth
+            return float(depths[row, column])
+
+        def center(depth: float) -> None:
+            if 0 < depth < math.inf:
+                offsets = (column + 0.5 - width / 2) / height, (height / 2 - row - 0.5) / height
+                self._move(lambda _: moves.centered_on(view, *offsets, depth))
+
+        self.questions.append(Question(measure, center))
+
+    def reset(self) -> None:
+        self.camera, self.has_moved, self.switched = None, False, {}
+        self.changed()
+
+    def carry_over(self, previous: Self) -> None:
+        before, now = previous.renderer.settings, self.renderer.settings
+        # A setting that was just edited in the file wins over its key.
+        self.switched = {
+            name: to for name, to in previous.switched.items() if getattr(before, name) == getattr(now, name)
+        }
+        kept = previous.view().camera
+        if previous.has_moved or (previous.scene.camera == self.scene.camera and kept != self.view().camera):
+            self.camera, self.has_moved = kept, previous.has_moved
+
+    def shot(self) -> Shot:
+        draft = {"samples": 1, "occlusion": min(self.setting("occlusion"), _DRAFT_OCCLUSION)}
+        # Rounded here, so that the camera which is printed gives exactly the picture that is shown.
+        camera = moves.rounded(self.view()) if self.has_moved else self.view().camera
+        return Shot(camera, self.switched | {"outputs": ()}, draft)
+
+    def status(self) -> str:
+        words = [f"{name} {'on' if self.setting(name) else 'off'}" for name in ("highlights", "shadows")]
+        if self.setting("engine") == "raster":
+            return ", ".join(["rasterizer", *words])
+        return ", ".join(["ray tracer", *words, f"depth {self.setting('depth')}"])
+
+    def toml(self) -> str:
+        camera = self.shot().camera
+        fields = {
+            name: getattr(camera, name) for name, _, default in camera.rules() if getattr(camera, name) != default
+        }
+        return rtoml.dumps({"camera": {"position": camera.position} | fields})
+
+    def _pivoted_view(self) -> View:
+        """A scene's `look_at` often gives only a direction. Orbiting wants it at the subject's depth."""
+        view = self.view()
+        if self.has_moved or view.camera.aperture:
+            return view
+        is_within = ((self._low <= view.camera.look_at) & (view.camera.look_at <= self._high)).all()
+        if is_within and view.distance > self._radius / 20:
+            return view
+        depth = max(float(((self._low + self._high) / 2 - view.position) @ view.forward), self._radius / 4)
+        return self.scene.view(self.size, moves.pivoting_at(view, depth))
+
+    def _move(self, move: Callable[..., Camera], *amounts: Any) -> None:
+        with contextlib.suppress(TracerError):  # At the limits of a camera's fields, it stays as it is.
+            self.camera, self.has_moved = move(self._pivoted_view(), *amounts), True
+            self.changed()
+
+    def _zoom(self, factor: float) -> None:
+        view = self.view()
+        shown = view.distance * view.viewport_height / self._radius
+        if shown > 1 / _ZOOM_RANGE if factor > 1 else shown < _ZOOM_RANGE:
+            self._move(moves.zoomed, factor)
+
+    def _frame_everything(self) -> None:
+        scene, view, aspect = self.scene, self.view(), self.size[0] / self.size[1]
+        # Zooming an orthographic camera changed its angle, which framing would otherwise start from.
+        fov = AutoCamera().fov if view.camera.orthographic else view.camera.fov
+        auto = AutoCamera(-view.forward, 1.0, view.camera.up, fov, view.camera.orthographic)
+        self.questions.append(
+            Question(
+                lambda renderer, job: frame(auto, subject_balls(scene), aspect, scene.right_handed),
+                lambda framed: self._move(lambda _: framed.replace(aperture=view.camera.aperture)),
+            )
+        )

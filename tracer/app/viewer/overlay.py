@@ -1,0 +1,99 @@
+"""What is drawn over the picture: panels of text, and the controls' lines and dots."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyglet
+from pyglet import gl
+from pyglet.graphics.shader import Shader, ShaderProgram
+
+from tracer.app.viewer.controls import Dots, Ink, Lines, Size
+
+_FONT_POINTS = 9
+_PADDING = 6
+_VERTEX_SHADER = """#version 330 core
+in vec2 position;
+uniform vec2 picture_size;
+void main() { gl_Position = vec4((position / picture_size * 2 - 1) * vec2(1, -1), 0, 1); }
+"""
+_FRAGMENT_SHADER = """#version 330 core
+uniform vec4 ink;
+uniform int is_dot;
+out vec4 color;
+void main() {
+    if (is_dot == 1 && length(gl_PointCoord - 0.5) > 0.5) discard;
+    color = ink;
+}
+"""
+
+
+class Panel:
+    """Columns of plain text on a dark ground. Laying text out is slow, so it is done only when the text changes."""
+
+    def __init__(self) -> None:
+        self._batch = pyglet.graphics.Batch()
+        self._back, self._front = pyglet.graphics.Group(order=0), pyglet.graphics.Group(order=1)
+        self._parts: list[Any] = []
+        self._content: object = None
+        self.height = 0
+
+    def write(
+        self, columns: Sequence[str], y: int, widest: int, scale: float, ground: Ink, upward: bool = False
+    ) -> bool:
+        """Hangs from `y`, or stands on it. Gives whether anything changed."""
+        if self._content == (content := (columns, y, widest, scale, ground)):
+            return False
+        for part in self._parts:
+            part.delete()
+        self._content, self._parts, self.height = content, [], 0
+        if not any(columns):
+            return True
+        padding = x = round(_PADDING * scale)
+        for text in columns:
+            label = pyglet.text.Label(
+                text,
+                x,
+                y + padding if upward else y - padding,
+                width=max(widest - 2 * padding, 1) if len(columns) == 1 else 1 << 16,
+                anchor_y="bottom" if upward else "top",
+                multiline=True,
+                font_size=_FONT_POINTS,
+                dpi=round(96 * scale),
+                batch=self._batch,
+                group=self._front,
+            )
+            self._parts.append(label)
+            x, self.height = x + label.content_width + 2 * padding, max(self.height, label.content_height + 2 * padding)
+        box = 0, y if upward else y - self.height, x - padding, self.height
+        self._parts.append(pyglet.shapes.Rectangle(*box, color=ground, batch=self._batch, group=self._back))
+        return True
+
+    def draw(self) -> None:
+        if self._parts:
+            self._batch.draw()
+
+
+class Sketcher:
+    def __init__(self) -> None:
+        self._program = ShaderProgram(Shader(_VERTEX_SHADER, "vertex"), Shader(_FRAGMENT_SHADER, "fragment"))
+
+    def draw(self, sketch: Sequence[Lines | Dots], picture_size: Size, zoom: float) -> None:
+        """Into a viewport that holds the picture, at `zoom` times its size."""
+        gl.glEnable(gl.GL_BLEND)
+        gl.glBlendFunc(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA)
+        with self._program:
+            self._program["picture_size"] = picture_size
+            for marks in sketch:
+                if not len(points := np.reshape(marks[0], (-1, 2))):
+                    continue
+                self._program["ink"] = [channel / 255 for channel in marks.ink]
+                self._program["is_dot"] = isinstance(marks, Dots)
+                if isinstance(marks, Dots):
+                    gl.glPointSize(max(2 * marks.radius * zoom, 1))
+                mode = gl.GL_POINTS if isinstance(marks, Dots) else gl.GL_LINES
+                vertices: Any = self._program.vertex_list(len(points), mode, position="f")
+                np.ctypeslib.as_array(vertices.position)[:] = points.ravel()
+                vertices.draw(mode)
+                vertices.delete()
+        gl.glDisable(gl.GL_BLEND)

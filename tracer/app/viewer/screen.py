@@ -1,0 +1,155 @@
+"""The pyglet window: it passes events on, and draws when something has changed. Importing this needs a display."""
+
+import math
+from typing import Any
+
+import pyglet
+from pyglet import gl
+from pyglet.window import key, mouse
+
+from tracer.app.viewer.canvas import Canvas
+from tracer.app.viewer.controls import Point, Size
+from tracer.app.viewer.inputs import Inputs, fitted
+from tracer.app.viewer.overlay import Panel, Sketcher
+from tracer.app.viewer.session import Session
+
+_BUTTONS = {mouse.LEFT: "left", mouse.MIDDLE: "middle", mouse.RIGHT: "right"}
+_DARK, _RED = (0, 0, 0, 170), (150, 10, 10, 230)
+_FIRST_SIZE = 800, 600  # until the scene's is known
+_SCREEN_SHARE = 0.9
+
+
+class Screen(pyglet.window.Window):
+    def __init__(self, session: Session) -> None:
+        # Without the depth buffer that pyglet would ask for.
+        config = gl.Config(double_buffer=True, major_version=3, minor_version=3)  # type: ignore[abstract]
+        super().__init__(*_FIRST_SIZE, caption="tracer...", resizable=True, visible=False, config=config)
+        self.session, self.inputs = session, Inputs(session)
+        self.canvas, self._sketcher = Canvas(), Sketcher()
+        self._status, self._keys, self._messages = Panel(), Panel(), Panel()
+        self._drawn: Any = None  # the picture
+        self._has_scene_size = self._is_looking = False
+        self._is_damaged = True
+
+    def run(self) -> None:
+        self._take_scene_size()
+        self.set_visible()
+        self.session.wake = lambda: pyglet.app.platform_event_loop.post_event(self, "on_wake")
+        self.on_wake()
+        pyglet.app.run(None)
+
+    def on_wake(self) -> None:
+        self._update_in(0)
+
+    def _update_in(self, seconds: float) -> None:
+        pyglet.clock.unschedule(self._update)
+        if seconds < math.inf:
+            pyglet.clock.schedule_once(self._update, max(seconds, 0))
+
+    def _take_scene_size(self) -> None:
+        if (size := self.session.loader.scene_size) and not self._has_scene_size:
+            room = self.screen.width * _SCREEN_SHARE, self.screen.height * _SCREEN_SHARE
+            scale = min(self.scale, room[0] / size[0], room[1] / size[1])
+            self._has_scene_size = True
+            self.set_size(*(max(round(side * scale), 1) for side in size))
+
+    def _update(self, _: float) -> None:
+        session, inputs = self.session, self.inputs
+        width, height = self.get_framebuffer_size()
+        session.window_size = size = max(width, 1), max(height, 1)
+        self._update_in(inputs.update() - session.clock())
+        self._take_scene_size()
+        if inputs.wants_to_quit:
+            return self.on_close()
+        if inputs.is_looking != self._is_looking:
+            self._is_looking = inputs.is_looking
+            self.set_exclusive_mouse(inputs.is_looking)
+        if self.caption != (caption := f"tracer: {session.source}{'' if session.picture else '...'}"):
+            self.set_caption(caption)
+        if session.picture and session.picture is not self._drawn:
+            self._drawn, self._is_damaged = session.picture, True
+            self.canvas.upload(session.picture.image.pixels)
+        if self._write_panels(size) or self._is_damaged:
+            self._is_damaged = False
+            self.draw(0)
+
+    def _write_panels(self, size: Size) -> bool:
+        session, (width, height) = self.session, size
+        status, keys = (session.status(), self.inputs.keys()) if self.inputs.shows_help else ([], ())
+        changed = self._status.write(["\n".join(status)], height, width, self.scale, _DARK)
+        columns = ["\n".join(column) for column in zip(*keys, strict=True)]
+        changed |= self._keys.write(columns, height - self._status.height, width, self.scale, _DARK)
+        messages, ground = ["\n".join(session.readout.messages())], _RED if session.readout.errors else _DARK
+        return self._messages.write(messages, 0, width, self.scale, ground, upward=True) or changed
+
+    def on_draw(self) -> None:
+        session, window = self.session, self.get_framebuffer_size()
+        size = session.controls.size if session.controls else window
+        left, top, width, height = fitted(size, window)
+        box = left, window[1] - top - height, width, height
+        if not self._drawn or (width, height) != window:
+            gl.glClear(gl.GL_COLOR_BUFFER_BIT)
+        if self._drawn:
+            self.canvas.draw(*box)
+        if session.sketch:
+            gl.glViewport(*box)
+            self._sketcher.draw(session.sketch, size, width / size[0])
+            gl.glViewport(0, 0, *window)
+        for panel in self._status, self._keys, self._messages:
+            panel.draw()
+
+    def on_expose(self) -> None:
+        self._is_damaged = True
+        self.on_wake()
+
+    def on_resize(self, width: int, height: int) -> None:
+        self.on_expose()
+
+    def on_close(self) -> None:
+        pyglet.app.exit()
+
+    def on_deactivate(self) -> None:
+        self.inputs.lose_focus()
+        self.on_wake()
+
+    def on_key_press(self, symbol: int, modifiers: int) -> None:
+        if not modifiers & (key.MOD_CTRL | key.MOD_ALT | key.MOD_COMMAND | key.MOD_WINDOWS):  # the desktop's shortcuts
+            self.inputs.press_key(_key_name(symbol))
+            self.on_wake()
+
+    def on_key_release(self, symbol: int, modifiers: int) -> None:
+        self.inputs.release_key(_key_name(symbol))
+        self.on_wake()
+
+    def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
+        if button in _BUTTONS:
+            self.inputs.press(self._point(x, y), _BUTTONS[button])
+            self.on_wake()
+
+    def on_mouse_release(self, x: int, y: int, button: int, modifiers: int) -> None:
+        if button in _BUTTONS:
+            self.inputs.release(self._point(x, y), _BUTTONS[button])
+            self.on_wake()
+
+    def on_mouse_drag(self, x: int, y: int, dx: int, dy: int, buttons: int, modifiers: int) -> None:
+        button = next((name for bit, name in _BUTTONS.items() if buttons & bit), "")
+        self.inputs.move(self._point(x, y), (dx, -dy), button)
+        self.on_wake()
+
+    def on_mouse_motion(self, x: int, y: int, dx: int, dy: int) -> None:
+        self.on_mouse_drag(x, y, dx, dy, 0, 0)
+
+    def on_mouse_scroll(self, x: int, y: int, scroll_x: float, scroll_y: float) -> None:
+        self.inputs.scroll(self._point(x, y), scroll_y)
+        self.on_wake()
+
+    def _point(self, x: float, y: float) -> Point:
+        """The centre of the pixel that pyglet counts from the bottom left."""
+        return x + 0.5, self.height - y - 0.5
+
+
+Screen.register_event_type("on_wake")
+
+
+def _key_name(symbol: int) -> str:
+    return key.symbol_string(symbol).lower().removeprefix("_")

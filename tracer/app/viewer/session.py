@@ -1,0 +1,140 @@
+"""The viewer, less its window: what is loaded, what is shown, and what is due next."""
+
+import logging
+import math
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from queue import SimpleQueue
+from typing import Any
+
+from tracer.app.viewer.controls import Controls, Dots, Lines, Size
+from tracer.app.viewer.loader import Load, Loader
+from tracer.app.viewer.painter import REST_SECONDS, Order, Painter, Picture
+from tracer.app.viewer.readout import Readout
+from tracer.app.viewer.snapshot import save_snapshot
+from tracer.app.viewer.worker import Worker
+from tracer.errors import TracerError, TracerWarning
+
+_PLAYING_SECONDS = 1 / 30  # for each frame of a trajectory, at the least
+
+
+class Session:
+    """Call `update` after each event, after each call of `wake`, and at the time that it last gave."""
+
+    def __init__(self, source: str, load: Load, settings: dict[str, Any], frame: int = 0) -> None:
+        self.source = source
+        self.clock: Callable[[], float] = time.perf_counter
+        self.wake: Callable[[], None] = lambda: None  # called from other threads
+        self.window_size: Size | None = None
+        self.controls: Controls | None = None
+        self.picture: Picture | None = None
+        self.sketch: list[Lines | Dots] = []
+        self.is_playing = False
+        self.readout = Readout()
+        self.readout.waiting_for = f"Loading {source}..."
+        self._calls: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self.loader = Loader(load, settings, frame, self._post, self._loaded, partial(self._fail, "load"))
+        self._worker = Worker("painter", self._post)
+        self._painter = Painter(self._worker, self._painted, partial(self._fail, "render"))
+        self._changed_at = self._step_due = -math.inf
+        self._saves = 0  # under way
+
+    def update(self) -> float:
+        while not self._calls.empty():
+            self._calls.get()()
+        now, controls = self.clock(), self.controls
+        due = [self._play(now), self.loader.update(self.window_size, now), self.readout.update(now)]
+        if controls:
+            if controls.follows_window and self.window_size and controls.size != self.window_size:
+                controls.size = self.window_size
+                controls.changed()
+            while controls.questions:
+                work, then = controls.questions.pop(0)
+                self._painter.make_way()
+                self._worker.start(partial(work, controls.renderer), then, self._notify)
+            was_changed = controls.is_changed
+            due.append(self._painter.update(controls, now))
+            if was_changed and not controls.is_changed:
+                self._changed_at, self.sketch = now, list(controls.sketch())
+        return min(due)
+
+    def status(self) -> list[str]:
+        frame = f"frame {self.loader.frame} of 0 to {self.loader.frame_count - 1}" * (self.loader.frame_count > 1)
+        return [line for line in (self.readout.speed, self.controls and self.controls.status(), frame) if line]
+
+    def save(self) -> None:
+        if not self.controls:
+            return
+        order = Order.finished(self.controls)
+
+        def done(message: str) -> None:
+            self._saves -= 1
+            self.readout.waiting_for = ""
+            self._notify(message)
+
+        self._saves += 1
+        self.readout.waiting_for = "Saving..."
+        self._worker.start(
+            lambda job: f"Saved {save_snapshot(self._painter.render(order, job), self.source)}", done, done
+        )
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Inside this block, warnings and news of compiling go to the overlay. After it, all work stops."""
+        logger, handler = logging.getLogger("tracer"), logging.Handler()
+        handler.emit = lambda record: self._post(partial(setattr, self.readout, "waiting_for", record.getMessage()))  # type: ignore[method-assign]
+        level = logger.level
+        logger.setLevel(logging.INFO)
+        logger.addHandler(handler)
+        try:
+            with warnings.catch_warnings(action="always", category=TracerWarning):
+                warnings.showwarning = lambda message, *_: self._post(partial(self._notify, f"warning: {message}"))
+                yield
+        finally:
+            logger.removeHandler(handler)
+            logger.setLevel(level)
+            self.wake = lambda: None
+            self.loader.worker.close()
+            self._worker.close()
+
+    def finish_saving(self) -> None:
+        """Waits for the pictures that were asked for just before quitting."""
+        while self._saves:
+            self._calls.get()()
+
+    def _post(self, call: Callable[[], None]) -> None:
+        self._calls.put(call)
+        self.wake()
+
+    def _notify(self, text: str) -> None:
+        self.readout.notify(text, self.clock())
+
+    def _play(self, now: float) -> float:
+        is_shown = self.controls and not self.controls.is_changed
+        if not self.is_playing or not is_shown or self.loader.wanted != self.loader.frame:
+            return math.inf
+        if now >= self._step_due:
+            self._step_due = now + _PLAYING_SECONDS
+            self.loader.step_to(self.loader.frame + 1)
+        return self._step_due
+
+    def _loaded(self, controls: Controls) -> None:
+        if type(controls) is type(self.controls) and self.controls:
+            controls.carry_over(self.controls)
+        self.controls = controls
+        self.readout.errors.pop("load", None)
+
+    def _painted(self, picture: Picture) -> None:
+        self.picture, now = picture, self.clock()
+        self.readout.errors.pop("render", None)
+        self.readout.waiting_for = "Saving..." if self._saves else ""
+        self.readout.count(picture, now, is_moving=now < self._changed_at + REST_SECONDS)
+
+    def _fail(self, what: str, problem: str) -> None:
+        if self.picture is None:  # With nothing to show, the viewer ends as `tracer render` would.
+            raise TracerError(problem)
+        self.readout.waiting_for = ""
+        self.readout.fail(what, problem)
