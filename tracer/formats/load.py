@@ -1,20 +1,115 @@
 """A scene from whatever the user has."""
 
 import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
+
 from tracer.errors import TracerError, suggestion, within
 from tracer.files import input_file
 from tracer.formats.bundled import bundled_scenes
+from tracer.formats.content import Content, Drawing, studio_scene
+from tracer.formats.options import Options
 from tracer.scene.scene import AnyScene
 
-# Files that hold a whole scene, by their ending.
-SCENE_READERS = {
+# By the file's ending: a function from its path to a whole scene, a mesh `Model` or a particle `Trajectory`.
+READERS = {
     ".toml": "tracer.formats.scene_file:read_scene",
     ".level": "tracer.raycast.scene:read_level_scene",
+    ".nff": "tracer.formats.nff:read_nff",
+    ".obj": "tracer.formats.meshes.obj:read_obj",
+    ".ply": "tracer.formats.meshes.ply:read_ply",
+    ".stl": "tracer.formats.meshes.stl:read_stl",
+    **dict.fromkeys((".gltf", ".glb"), "tracer.formats.meshes.gltf:read_gltf"),
+    **dict.fromkeys((".pdb", ".ent", ".pdb1"), "tracer.formats.particles.pdb:read_pdb"),
+    **dict.fromkeys((".cif", ".mmcif"), "tracer.formats.particles.cif:read_cif"),
+    **dict.fromkeys((".xyz", ".extxyz"), "tracer.formats.particles.xyz:read_xyz"),
+    **dict.fromkeys((".dump", ".lammpstrj", ".lammpsdump"), "tracer.formats.particles.lammps:read_dump"),
+    **dict.fromkeys((".npy", ".npz"), "tracer.formats.particles.npy:read_numpy"),
+    **dict.fromkeys((".csv", ".tsv", ".txt"), "tracer.formats.particles.csv:read_csv"),
 }
+
+
+def load(source: Any, **options: Any) -> AnyScene:
+    """A scene, ready to render, from a file, a bundled scene's name, an array, a trimesh object or ASE Atoms."""
+    return frames(source, **options)[0]
+
+
+def frames(source: Any, **options: Any) -> "Frames":
+    """Every frame of a trajectory, or the one that `frame` picks. A still is one frame."""
+    return Frames(source, Options.from_table(options))
+
+
+def describe(source: Any, **options: Any) -> dict[str, Any]:
+    """How many spheres, triangles and frames there are, their bounds and, for a molecule, its elements."""
+    return frames(source, **options).describe()
+
+
+class Frames:
+    """A sequence of scenes, each read when it is asked for. Colours, radii and orientation are the same in all."""
+
+    def __init__(self, source: Any, options: Options) -> None:
+        self._name = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
+        path = find(source) if isinstance(source, str | os.PathLike) else None
+        with reading(self._name):
+            content = read(path) if path else resolve_name("tracer.formats.objects:from_object")(source)
+            if isinstance(content, AnyScene):
+                options.refuse_all_but((), "a scene that is written out")
+            self._source: AnyScene | Drawing = content if isinstance(content, AnyScene) else content.drawing(options)
+            self._total = 1 if isinstance(self._source, AnyScene) else len(self._source)
+            self._numbers = frame_numbers(self._total, options.frame)
+            self._camera: Any = None if isinstance(self._source, AnyScene) else self._source.camera()
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __getitem__(self, index: int) -> AnyScene:
+        [scene] = self.select([index])
+        return scene
+
+    def __iter__(self) -> Iterator[AnyScene]:
+        return self.select(range(len(self)))
+
+    def select(self, indices: Iterable[int]) -> Iterator[AnyScene]:
+        """These frames, in one pass through the file if they are in order."""
+        numbers = (self._numbers[index] for index in indices)
+        if isinstance(self._source, AnyScene):
+            yield from (self._source for _ in numbers)
+            return
+        stream = self._source.shapes(numbers, self._source.material)
+        while True:
+            with reading(self._name):
+                if (shapes := next(stream, None)) is None:
+                    return
+                scene = studio_scene(shapes, self._camera)
+            yield scene
+
+    def describe(self) -> dict[str, Any]:
+        from tracer.formats.facts import scene_facts
+
+        facts = scene_facts(self[0]) | {"frames": self._total}
+        with reading(self._name):
+            return facts if isinstance(self._source, AnyScene) else facts | self._source.facts(self._numbers[0])
+
+
+def frame_numbers(count: int, frame: int | None) -> range:
+    if frame is None:
+        return range(count)
+    if not -count <= frame < count:
+        there = "there is only one frame, 0" if count == 1 else f"there are {count:,} frames, from 0 to {count - 1}"
+        raise TracerError(f"is {frame}, but {there}", "frame")
+    return range(frame % count, frame % count + 1)
+
+
+@contextmanager
+def reading(name: object) -> Iterator[None]:
+    """Errors name this file. Absurd numbers pass through arithmetic quietly, for the shapes to refuse."""
+    with within(file=name), np.errstate(all="ignore"):
+        yield
 
 
 def find(source: str | os.PathLike[str]) -> Path:
@@ -28,9 +123,19 @@ def find(source: str | os.PathLike[str]) -> Path:
     return input_file(source)
 
 
-def load(source: Any) -> AnyScene:
-    path = find(source)
-    with within(file=source):
-        if path.suffix.lower() not in SCENE_READERS:
-            raise TracerError(f"the name's ending is not a known format; {suggestion(path.suffix, SCENE_READERS)}")
-        return resolve_name(SCENE_READERS[path.suffix.lower()])(path)
+def ending(path: Path) -> str:
+    """The key in READERS for this file."""
+    from tracer.formats.text import opened
+
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix not in READERS or suffix == ".txt":  # LAMMPS users call their dumps anything: dump.melt, out.1000.
+        with opened(path) as file:
+            if b"ITEM:" in file.read(16):
+                return ".dump"
+    if suffix not in READERS:
+        raise TracerError(f"the name's ending is not a known format; {suggestion(suffix, READERS)}")
+    return suffix
+
+
+def read(path: Path) -> AnyScene | Content:
+    return resolve_name(READERS[ending(path)])(path)

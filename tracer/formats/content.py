@@ -1,0 +1,67 @@
+"""What every reader gives, and the look that files share."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracer.formats.options import Options
+from tracer.scene.camera import AutoCamera
+from tracer.scene.materials import Material
+from tracer.scene.scene import Scene
+from tracer.scene.settings import Settings3D
+from tracer.scene.shapes import Shape
+from tracer.scene.view import axes
+
+Y_UP, Z_UP = (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
+_SETTINGS = Settings3D(size=(1024, 768), occlusion=16, depth=6)
+_THREE_QUARTERS = np.array((0.45, 0.35, 1.0))  # to the right, up, and toward the viewer
+
+
+class Drawing(Protocol):
+    """A file's contents with the user's options applied. Whatever is chosen, is chosen once for all frames."""
+
+    material: Material  # for what has none, in a picture of its own
+
+    def __len__(self) -> int: ...
+
+    def shapes(self, frames: Iterable[int], material: Any, forced: bool = False) -> Iterator[list[Shape]]:
+        """Each frame's shapes. `material` goes to those that have none or, if `forced`, to all."""
+
+    def camera(self) -> AutoCamera: ...
+
+    def facts(self, frame: int) -> dict[str, Any]:
+        """What `describe` should say beyond, or in place of, what the shapes show."""
+
+
+@runtime_checkable
+class Content(Protocol):
+    """A mesh `Model` or a particle `Trajectory`, as the file has it."""
+
+    def drawing(self, options: Options) -> Drawing: ...
+
+
+def studio_scene(shapes: list[Shape], camera: AutoCamera) -> Scene:
+    return Scene(shapes, camera=camera, background="white", handedness="right", linear_light=True, render=_SETTINGS)
+
+
+def front_axes(up: Any) -> NDArray[np.float64]:
+    """Rows: right, up, and toward the viewer, for the view from the front, in which x (or else y) runs right."""
+    right = np.eye(3)[int(abs(up[0]) > 0.99 * np.linalg.norm(up))]
+    right, top, forward = axes(np.cross(up, right), up, right_handed=True)
+    return np.array((right, top, -forward))
+
+
+def three_quarter_camera(points: NDArray[Any], up: Any) -> AutoCamera:
+    """From the front, a little to the right and above; the flatter the object, the more squarely at its flat side."""
+    basis = front_axes(up)
+    extents = np.ptp(points @ basis.T, axis=0) if len(points) else np.zeros(3)
+    extents = np.maximum(extents / (extents.max() or 1.0), 1e-9)
+    return AutoCamera(view=_THREE_QUARTERS / np.sqrt(extents) @ basis, up=up)
+
+
+def sample(points: NDArray[Any], most: int = 20_000) -> NDArray[np.float64]:
+    """Enough rows to judge a shape by, the same on every run."""
+    rows = np.sort(np.random.default_rng(0).integers(len(points), size=most)) if len(points) > most else slice(None)
+    return np.asarray(points[rows], np.float64)

@@ -1,0 +1,50 @@
+"""Counting what a scene holds."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from tracer.scene.placement import Placed
+from tracer.scene.scene import AnyScene, Scene
+from tracer.scene.shapes import Box, Mesh, Plane, Polygon, Sphere, Spheres, Tubes
+
+
+def scene_facts(scene: AnyScene) -> dict[str, Any]:
+    facts: dict[str, Any] = {"kind": scene.kind, "spheres": 0, "triangles": 0}
+    if isinstance(scene, Scene):
+        counts: Counter[str] = Counter()
+        _count(scene.placements, counts)
+        return facts | dict(+counts) | {"lights": len(scene.lights), "bounds": as_bounds(*scene.bounds())}
+    # Other kinds are described by the lengths of their lists: sprites, lights and so on.
+    for name, rule, _ in scene.rules():
+        schema = rule.schema(lambda cls: {})
+        if schema.get("type") == "array" and "maxItems" not in schema and isinstance(getattr(scene, name), tuple):
+            facts[name] = len(getattr(scene, name))
+    return facts | {"bounds": as_bounds(*scene.bounds()) if hasattr(scene, "bounds") else None}
+
+
+def as_bounds(low: Any, high: Any) -> list[list[float]] | None:
+    """The lowest and highest corners, or None around nothing: JSON has no infinity."""
+    corners = np.array((low, high), float)
+    return corners.tolist() if np.isfinite(corners).all() else None
+
+
+def _count(placements: Iterable[Placed], counts: Counter[str]) -> None:
+    for placed in placements:
+        match shape := placed.shape:
+            case Sphere() | Spheres():
+                counts["spheres"] += len(shape.extent()[0])
+            case Mesh():
+                counts["triangles"] += len(shape.faces)
+            case Polygon():
+                counts["triangles"] += len(shape.vertices) - 2
+            case Tubes():
+                counts["cylinders_and_cones"] += len(shape.segments()[0])
+            case Box():
+                counts["boxes"] += 1
+            case Plane():
+                counts["planes"] += 1
+        if placed.operands:
+            _count(placed.operands, counts)

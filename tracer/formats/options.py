@@ -1,0 +1,57 @@
+"""The choices that a user has in how a file is drawn."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from tracer.errors import TracerError
+from tracer.scene.fields import COLOR, DIRECTION, FLAG, POSITIVE, TEXT, XY, checked, choice, list_of, name_or
+from tracer.scene.materials import Material
+from tracer.scene.value import Rule, Value
+
+_AXES = {"x": (1, 0, 0), "y": (0, 1, 0), "z": (0, 0, 1), "-x": (-1, 0, 0), "-y": (0, -1, 0), "-z": (0, 0, -1)}
+_AXIS = choice(*_AXES)
+_UP = Rule(
+    lambda given: DIRECTION.read(_AXES[_AXIS.read(given.removeprefix("+"))] if isinstance(given, str) else given),
+    lambda of: {"anyOf": [_AXIS.schema(of), DIRECTION.schema(of)]},
+)
+_NAMES = Rule(
+    lambda given: list_of(TEXT).read(given.replace(",", " ").split() if isinstance(given, str) else given),
+    name_or(list_of(TEXT)).schema,
+)
+
+FrameNumber = Annotated[Any, checked(int, "a whole number: 0 for the first frame, -1 for the last")]
+Up = Annotated[Any, _UP]
+OneColor = Annotated[Any, COLOR]
+Pattern = Annotated[Any, next(rule for name, rule, _ in Material.rules() if name == "texture")]
+StyleName = Annotated[Any, choice("space-filling", "ball-and-stick")]
+ColumnName = Annotated[Any, TEXT]
+Colormap = Annotated[Any, name_or(list_of(COLOR))]
+ColorRange = Annotated[Any, checked(XY, "two different numbers", lambda ends: ends if ends[0] != ends[1] else None)]
+Radius = Annotated[Any, name_or(POSITIVE)]
+Switch = Annotated[Any, FLAG]
+Names = Annotated[Any, _NAMES]
+
+
+class Options(Value, frozen=True, kw_only=True):
+    """None leaves the choice to the file."""
+
+    frame: FrameNumber = None
+    up: Up = None  # the file's axis that points up
+    color: OneColor = None  # one colour for everything
+
+    # For meshes.
+    texture: Pattern = None
+
+    # For molecules and particles.
+    style: StyleName = None
+    color_by: ColumnName = None  # element, chain, type, or any other column
+    colormap: Colormap = None  # a name, or colours to blend
+    color_range: ColorRange = None  # the numbers at the colour map's two ends
+    radius: Radius = None  # a number, or the name of a column
+    box: Switch = None  # the simulation box, as an outline
+    hide: Names = None  # elements, residues, types, or "water"
+
+    def refuse_all_but(self, names: Iterable[str], subject: str) -> None:
+        for name in self.__struct_fields__:
+            if name not in ("frame", *names) and getattr(self, name) is not None:
+                raise TracerError(f"does not apply to {subject}; leave it out", name)

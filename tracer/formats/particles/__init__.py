@@ -1,0 +1,1 @@
+"""Formats that hold atoms, particles or points."""

@@ -1,0 +1,129 @@
+"""Bytes, lines and numbers from the files of other tools, gzipped or not."""
+
+import codecs
+import io
+import re
+import warnings
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracer.errors import TracerError, shown
+
+MOST_BYTES = 1 << 31  # of a still, or of one frame, once unpacked
+CUT_SHORT = "the file is cut short or damaged; copy or export it again"
+_FORTRAN_EXPONENT = re.compile(r"(?<=[\d.])[dD](?=[-+]\d)")
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        with path.open("rb") as file:
+            if file.peek(2)[:2] == b"\x1f\x8b":  # By content: browsers unpack downloads and leave the name.
+                import gzip
+
+                with gzip.open(file) as unpacked:
+                    yield unpacked  # type: ignore[misc]
+            else:
+                yield file
+    except (OSError, EOFError, zlib.error) as error:
+        if reason := getattr(error, "strerror", None):
+            raise TracerError(f"can't be read ({reason}); check its permissions") from None
+        raise TracerError(f"can't be unpacked ({error}): {CUT_SHORT}") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    with opened(path) as file:
+        whole = io.BytesIO()
+        while chunk := file.read(1 << 24):
+            whole.write(chunk)
+            check_size(whole.tell())
+    data = whole.getvalue()
+    if data.startswith(b"version https://git-lfs"):
+        raise TracerError("is a Git LFS pointer, not the file itself; run `git lfs pull`")
+    return data
+
+
+def check_size(size: int) -> None:
+    if size > MOST_BYTES:
+        raise TracerError(f"holds more than {MOST_BYTES >> 30} GB for one picture; thin it out")
+
+
+def plain_text(data: bytes) -> bytes:
+    """With no BOM, and every line ended by LF. It stays bytes, since comments and names come in any encoding."""
+    check_text(data)
+    return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def check_text(data: bytes) -> None:
+    if b"\0" in data:
+        raise TracerError("is not UTF-8 text; save it with the UTF-8 encoding, or check that its ending is right")
+
+
+def decoded(data: bytes) -> str:
+    return plain_text(data).decode(errors="replace")
+
+
+def is_number(word: str | bytes) -> bool:
+    try:
+        float(_FORTRAN_EXPONENT.sub("e", word) if isinstance(word, str) else word)
+    except ValueError:
+        return False
+    return word.isascii() and "_" not in str(word)  # Python reads more than numpy does.
+
+
+def numbers(text: bytes, dtype: Any = np.float64) -> NDArray[Any]:
+    """All the numbers in a text that holds nothing else."""
+    if text.isspace():  # numpy would make one up.
+        return np.empty(0, dtype)
+    try:
+        with warnings.catch_warnings(action="error"):  # Before 2.3, numpy only warns of a word that it can't read.
+            return np.fromstring(text, dtype, sep=" ")
+    except (ValueError, DeprecationWarning):
+        whole = np.dtype(dtype).kind == "i"
+        words = (found[0] for found in re.finditer(rb"\S+", text))
+        word = next((w for w in words if not (re.fullmatch(rb"[-+]?\d+", w) if whole else is_number(w))), b"")
+        expected = "a whole number" if whole else "a number, such as 1.5"
+        raise TracerError(f"expected {expected}, not {shown(word.decode(errors='replace'))}") from None
+
+
+def table(lines: Sequence[str], first_line: int, width: int, delimiter: str | None = None) -> list[NDArray[Any]]:
+    """The columns of these rows. Each is numbers or words, as in the first row. Blank lines are skipped."""
+    first = next((line for line in lines if line.strip()), None)
+    if first is None:
+        return [np.empty(0)] * width
+    numeric = [is_number(word) for word in split(first, delimiter)]
+    dtype = np.dtype([("", float if number else "U32") for number in (numeric + [True] * width)[:width]])
+    try:
+        rows = _loaded(lines, dtype, delimiter)
+    except ValueError:
+        try:
+            rows = _loaded([_FORTRAN_EXPONENT.sub("e", line) for line in lines], dtype, delimiter)
+        except ValueError:
+            raise _first_fault(lines, first_line, width, numeric, delimiter) from None
+    return [rows[name] if rows[name].dtype.kind == "f" else np.strings.strip(rows[name]) for name in dtype.names or ()]
+
+
+def _loaded(lines: Sequence[str], dtype: Any, delimiter: str | None) -> NDArray[Any]:
+    return np.loadtxt(lines, dtype, comments=None, delimiter=delimiter, quotechar='"', ndmin=1)
+
+
+def split(line: str, delimiter: str | None = None) -> list[str]:
+    """The words of one line, as `table` would part them."""
+    return [word.strip() for word in _loaded([line], object, delimiter)] if line.strip() else []
+
+
+def _first_fault(lines: Sequence[str], first: int, width: int, numeric: list[bool], mark: str | None) -> TracerError:
+    for number, line in enumerate(lines, first):
+        words = split(line, mark) if '"' in line else line.split(mark)
+        if line.strip() and len(words) != width:
+            return TracerError(f"has {len(words)} values where {width} are expected: {CUT_SHORT}", f"line {number}")
+        for word, is_numeric in zip(words, numeric, strict=False):
+            if is_numeric and line.strip() and not is_number(word):
+                return TracerError(f"expected a number, such as 1.5, not {shown(word)}", f"line {number}")
+    return TracerError(f"has rows that can't be read: {CUT_SHORT}", f"line {first} or later")
