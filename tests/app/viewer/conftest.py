@@ -1,16 +1,12 @@
-import os
-import shutil
-
 import pytest
 
 from tests.app.viewer.desktop import TOOLS, Viewer, virtual_screen
+from tests.tools import require
 
 
 @pytest.fixture(scope="session")
 def display():
-    if missing := [tool for tool in TOOLS if not shutil.which(tool)]:
-        stop = pytest.fail if os.environ.get("TRACER_REQUIRE_TOOLS") == "1" else pytest.skip
-        stop(f"tests in a real window need {' and '.join(missing)}")
+    require(*TOOLS)
     with virtual_screen() as name:
         yield name
 

@@ -55,11 +55,12 @@ class Loader:
         with self._watch.reading(afresh=self._frames is None):
             if self._frames is None:
                 self._frames = self._load()
-            frame = min(frame, len(self._frames) - 1)  # The file may have become shorter.
-            scene = self._frames[frame]
+            if self.scene_size:  # Since the first load, the file may have become shorter.
+                frame = min(frame, len(self._frames) - 1)
+            scene, count = self._frames[frame], len(self._frames)
         size = with_settings(scene, scene.render, self._settings).size
         self._post(partial(setattr, self, "scene_size", size))
-        return controls_for(Renderer(scene, job=job, **self._settings), window_size or size), frame, len(self._frames)
+        return controls_for(Renderer(scene, job=job, **self._settings), window_size or size), frame % count, count
 
     def _prepared(self, result: tuple[Controls, int, int]) -> None:
         controls, self.frame, self.frame_count = result

@@ -30,6 +30,8 @@ class Pace:
         """Takes the time of a frame at the present scale."""
         if self.scale == _SMALLEST_SCALE or seconds < self._least_seconds:
             self._least_seconds = seconds if seconds > 2 * FRAME_SECONDS * _HEADROOM else 0.0
+        if self._least_seconds:  # Time is then not in proportion to area, so frames of other sizes would mislead.
+            self._costs.clear()
         self._costs.append(seconds / self.scale**2)
         self._aim(statistics.median_low(self._costs))  # One hiccup changes nothing.
 

@@ -1,8 +1,8 @@
 """What the overlay says: speed, notices and errors."""
 
 import math
-import sys
 
+from tracer.app.messages import say
 from tracer.app.viewer.painter import Picture
 
 _NOTICE_SECONDS = 6.0
@@ -36,12 +36,12 @@ class Readout:
 
     def notify(self, text: str, now: float) -> None:
         if text not in self.notices:
-            print(text, file=sys.stderr)
+            say(text)
         self.notices = dict([*self.notices.items(), (text, now + _NOTICE_SECONDS)][-_MOST_NOTICES:])
 
     def fail(self, what: str, problem: str) -> None:
         if self.errors.get(what) != problem:
-            print(f"error: {problem}", file=sys.stderr)
+            say(f"error: {problem}")
         self.errors[what] = problem
 
     def update(self, now: float) -> float:

@@ -61,6 +61,12 @@ class Session:
                 self._changed_at, self.sketch = now, list(controls.sketch())
         return min(due)
 
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether the finished picture is shown, and nothing else is on its way."""
+        is_busy = self._worker.is_busy or self.loader.worker.is_busy or not self.controls or self.controls.is_changed
+        return not is_busy and self.picture is not None and self.picture.is_finished
+
     def status(self) -> list[str]:
         frame = f"frame {self.loader.frame} of 0 to {self.loader.frame_count - 1}" * (self.loader.frame_count > 1)
         return [line for line in (self.readout.speed, self.controls and self.controls.status(), frame) if line]
