@@ -76,11 +76,10 @@ def test_the_wheel_magnifies_and_is_undone_by_turning_it_back(controls):
     assert pixel_of(controls, point)[0] - 80 == pytest.approx(before)
 
 
-@pytest.mark.parametrize(
-    ("key", "axis", "sign"),
-    [("d", 0, -1), ("a", 0, 1), ("e", 1, 1), ("q", 1, -1), ("right", 0, -1), ("left", 0, 1), ("up", 1, 1), ("down", 1, -1)],
-)  # fmt: skip
-def test_the_scene_slides_against_each_key(controls, key, axis, sign):
+@pytest.mark.parametrize(("keys", "axis"), [("d a", 0), ("right left", 0), ("q e", 1), ("down up", 1)])
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_the_scene_slides_against_each_key(controls, keys, axis, sign):
+    key = keys.split()[sign > 0]
     hold(controls, key, 0.1)
     shift = pixel_of(controls, (0, 0, 0)) - (80, 60)
     assert shift[axis] * sign > 1 + abs(shift[1 - axis])

@@ -5,42 +5,62 @@ import ctypes
 import numpy as np
 from numpy.typing import NDArray
 from pyglet import gl
+from pyglet.graphics.shader import Shader, ShaderProgram
 
-_CHECKER_PIXELS = 8
-_CHECKER_GREYS = np.array((102, 153), np.uint8)
-
-
-def _over_checkers(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    import PIL.Image
-
-    rows, columns = ((np.arange(side) // _CHECKER_PIXELS % 2).astype(np.uint8) for side in pixels.shape[:2])
-    board = PIL.Image.fromarray(_CHECKER_GREYS[rows[:, None] ^ columns]).convert("RGB")
-    picture = PIL.Image.fromarray(pixels)
-    board.paste(picture, mask=picture)
-    return np.asarray(board)
+_VERTEX_SHADER = """#version 330 core
+in vec2 corner;
+out vec2 uv;
+void main() {
+    uv = corner;
+    gl_Position = vec4((corner * 2 - 1) * vec2(1, -1), 0, 1);
+}
+"""
+_FRAGMENT_SHADER = """#version 330 core
+uniform sampler2D picture;
+in vec2 uv;
+out vec4 color;
+void main() {
+    vec4 pixel = texture(picture, uv);
+    ivec2 square = ivec2(gl_FragCoord.xy) / 8;
+    vec3 checker = vec3(((square.x ^ square.y) & 1) == 0 ? 0.4 : 0.6);
+    color = vec4(%s, 1);
+}
+"""
+_COLORS = {3: "pixel.rgb", 4: "mix(checker, pixel.rgb, pixel.a)"}  # by number of channels
 
 
 class Canvas:
     def __init__(self) -> None:
-        self._texture, self._framebuffer = gl.GLuint(), gl.GLuint()
+        self._texture = gl.GLuint()
         gl.glGenTextures(1, ctypes.byref(self._texture))
-        gl.glGenFramebuffers(1, ctypes.byref(self._framebuffer))
-        self._size = (0, 0)
+        self._quads = {}
+        for channels, color in _COLORS.items():
+            program = ShaderProgram(Shader(_VERTEX_SHADER, "vertex"), Shader(_FRAGMENT_SHADER % color, "fragment"))
+            corners = "f", (0, 0, 1, 0, 0, 1, 1, 1)
+            self._quads[channels] = program, program.vertex_list(4, gl.GL_TRIANGLE_STRIP, corner=corners)
+        self._words = np.empty(0, np.uint32)
+        self._shape: tuple[int, ...] = ()
 
     def upload(self, pixels: NDArray[np.uint8]) -> None:
-        pixels = np.ascontiguousarray(_over_checkers(pixels) if pixels.shape[2] == 4 else pixels)
-        size = pixels.shape[1], pixels.shape[0]
+        height, width, channels = pixels.shape
         gl.glBindTexture(gl.GL_TEXTURE_2D, self._texture)
-        gl.glPixelStorei(gl.GL_UNPACK_ALIGNMENT, 1)
-        if size != self._size:
-            gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA8, *size, 0, gl.GL_RGB, gl.GL_UNSIGNED_BYTE, None)
-            self._size = size
-        gl.glTexSubImage2D(gl.GL_TEXTURE_2D, 0, 0, 0, *size, gl.GL_RGB, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
+        if pixels.shape != self._shape:
+            gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA8, width, height, 0, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, None)
+            for wrap in gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T:
+                gl.glTexParameteri(gl.GL_TEXTURE_2D, wrap, gl.GL_CLAMP_TO_EDGE)
+            self._shape, self._words = pixels.shape, np.zeros(width * height, np.uint32)
+        # Drivers are slow to widen three bytes to four. This reads four at each pixel; the shader ignores the extra.
+        self._words[:-1] = np.ndarray(width * height - 1, np.uint32, np.ascontiguousarray(pixels), strides=channels)
+        self._words[-1:].view(np.uint8)[:channels] = pixels[-1, -1]
+        words = self._words.ctypes.data
+        gl.glTexSubImage2D(gl.GL_TEXTURE_2D, 0, 0, 0, width, height, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, words)
 
-    def draw(self, left: int, bottom: int, width: int, height: int) -> None:
-        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._framebuffer)
-        gl.glFramebufferTexture2D(gl.GL_READ_FRAMEBUFFER, gl.GL_COLOR_ATTACHMENT0, gl.GL_TEXTURE_2D, self._texture, 0)
-        target = left, bottom + height, left + width, bottom  # upside down, as OpenGL's rows run upward
-        smoothing = gl.GL_NEAREST if self._size == (width, height) else gl.GL_LINEAR
-        gl.glBlitFramebuffer(0, 0, *self._size, *target, gl.GL_COLOR_BUFFER_BIT, smoothing)
-        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, 0)
+    def draw(self, size: tuple[int, int]) -> None:
+        """Fills the viewport, which has this size."""
+        height, width, channels = self._shape
+        gl.glBindTexture(gl.GL_TEXTURE_2D, self._texture)
+        for scaling in gl.GL_TEXTURE_MIN_FILTER, gl.GL_TEXTURE_MAG_FILTER:
+            gl.glTexParameteri(gl.GL_TEXTURE_2D, scaling, gl.GL_NEAREST if size == (width, height) else gl.GL_LINEAR)
+        program, quad = self._quads[channels]
+        with program:
+            quad.draw(gl.GL_TRIANGLE_STRIP)

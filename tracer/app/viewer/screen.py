@@ -86,15 +86,13 @@ class Screen(pyglet.window.Window):
         session, window = self.session, self.get_framebuffer_size()
         size = session.controls.size if session.controls else window
         left, top, width, height = fitted(size, window)
-        box = left, window[1] - top - height, width, height
         if not self._drawn or (width, height) != window:
             gl.glClear(gl.GL_COLOR_BUFFER_BIT)
         if self._drawn:
-            self.canvas.draw(*box)
-        if session.sketch:
-            gl.glViewport(*box)
+            gl.glViewport(left, window[1] - top - height, width, height)
+            self.canvas.draw((width, height))
             self._sketcher.draw(session.sketch, size, width / size[0])
-            gl.glViewport(0, 0, *window)
+        gl.glViewport(0, 0, *window)
         for panel in self._status, self._keys, self._messages:
             panel.draw()
 
