@@ -1,0 +1,79 @@
+"""A Gaussian blur of layers: across, and then down."""
+
+import math
+from typing import Annotated, Any
+
+import numpy as np
+
+from tracer.compute import workers
+from tracer.compute.jit import kernel
+from tracer.compute.lanes import splat
+from tracer.compute.memory import load, store
+from tracer.compute.tables import F32, U8, Record, Table, local
+from tracer.compute.workers import Tasks, claim
+from tracer.light2d.layer import DARK, MIXED, TILE, TILE_PIXELS, Layer, tile_row
+
+WIDEST = 256  # standard deviation, in pixels of the picture
+_DEVIATIONS = 3
+
+
+def blur_reach(deviation: float) -> int:
+    return math.ceil(_DEVIATIONS * deviation)
+
+
+class _Window(Record):
+    """A tile and its neighbours on both sides, as one small picture."""
+
+    shares: Annotated[Table[F32], (2 * blur_reach(WIDEST) // TILE + 1) * TILE_PIXELS]
+
+
+@kernel
+def _blur(
+    tasks: Tasks, sources: Table[Layer], results: Table[Layer], columns: int, weights: Table[F32], down: int
+) -> None:
+    window, reach = local(_Window).shares, len(weights) // 2
+    around = (reach + TILE - 1) // TILE
+    # How far apart the window's rows, its tiles and the pixels of one sum lie.
+    row_step, tile_step, step = (TILE, TILE_PIXELS, TILE) if down else ((2 * around + 1) * TILE, TILE, 1)
+    for task in claim(tasks):
+        source, result, column = sources[task // columns], results[task // columns], task % columns
+        for row in range(source.rows if column < source.columns else 0):
+            tile, apart = column * source.rows + row, 1 if down else source.rows
+            place, places = (row, source.rows) if down else (column, source.columns)
+            state = source.states[tile]
+            for offset in range(-around, around + 1):
+                if (source.states[tile + offset * apart] if 0 <= place + offset < places else DARK) != state:
+                    state = MIXED
+            result.states[tile] = state
+            if state != MIXED:
+                continue
+            for offset in range(-around, around + 1):
+                for y in range(TILE):
+                    shares = tile_row(source, tile + offset * apart, y) if 0 <= place + offset < places else splat(0.0)
+                    store(window, (offset + around) * tile_step + y * row_step, shares)
+            for y in range(TILE):
+                middle = around * tile_step + y * row_step
+                blurred = load(window, middle) * weights[reach]
+                for tap in range(1, reach + 1):
+                    pair = load(window, middle - tap * step) + load(window, middle + tap * step)
+                    blurred += pair * weights[reach + tap]
+                store(result.shares, tile * TILE_PIXELS + y * TILE, blurred)
+
+
+def blur_layers(layers: list[Layer], deviation: float, **how: Any) -> None:
+    """Each layer must have a margin of `blur_reach`. `how` is passed to `workers.run`."""
+    reach = blur_reach(deviation)
+    bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) / deviation) ** 2)
+    weights: Table[F32] = Table(F32, bell / bell.sum())
+    halfway = [
+        Layer(
+            columns=layer.columns,
+            rows=layer.rows,
+            states=Table.empty(U8, len(layer.states)),
+            shares=Table.empty(F32, len(layer.states) * TILE_PIXELS),
+        )
+        for layer in layers
+    ]
+    tables, columns = (Layer.table(layers), Layer.table(halfway)), int(max(layer.columns for layer in layers))
+    for down in 0, 1:
+        workers.run(_blur, len(layers) * columns, tables[down], tables[1 - down], columns, weights, down, **how)

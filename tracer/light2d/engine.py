@@ -1,0 +1,112 @@
+"""The 2D lighting engine. It keeps all that it has worked out, and each frame redoes only what has changed."""
+
+import threading
+import warnings
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+from numpy.typing import NDArray
+
+from tracer.errors import TracerWarning
+from tracer.image.image import Image
+from tracer.job import Job
+from tracer.light2d.canvas import Canvas
+from tracer.light2d.floor import Floor, new_floor, shelved
+from tracer.light2d.lamp import Lamp, new_lamp
+from tracer.light2d.layer import Layer
+from tracer.light2d.lights import Light
+from tracer.light2d.sampled import glows_of
+from tracer.light2d.scene import MapView, Scene2D, Settings2D
+from tracer.light2d.shadows import Shadows, Source, Style
+from tracer.scene.materials import Texture
+
+
+class _Ground(NamedTuple):
+    """What the floor depends on."""
+
+    view: MapView
+    background: Any
+    normal_map: Texture | None
+    normal_y: str
+
+
+@dataclass(eq=False)
+class _Beam:
+    """A light or, as each has its own shadows, the red, green or blue of one whose source has a texture."""
+
+    light: Light
+    source: Source
+    tint: Any
+
+
+class Lighting:
+    """Set `scene` between frames to draw a changed one."""
+
+    ignores: ClassVar[tuple[str, ...]] = ()
+    draws_svg: ClassVar[bool] = False
+
+    def __init__(self, scene: Scene2D, settings: Settings2D, job: Job) -> None:
+        self.scene = scene
+        self._lock = threading.RLock()
+        self._shadows: Shadows | None = None
+        self._beams: dict[Light, list[_Beam]] = {}
+        self._lamps: dict[tuple[_Beam, Layer], Lamp] = {}
+        self._textures: dict[int, tuple[Any, Any]] = {}
+        self._ground: _Ground | None = None
+        self._floor = Floor()
+        self._ambient = None
+        self._canvases: dict[tuple[str, bool], Canvas] = {}
+
+    def draw(self, settings: Settings2D, camera: None, job: Job) -> Image:
+        with self._lock:
+            image = Image(self.paint("picture", False, settings, job))
+            assert self._shadows
+            image.stats["lights_recomputed"] = self._shadows.recomputed
+            if "color" in settings.outputs:
+                image.color = self.paint("picture", True, settings, job).clip(0, 1)
+            return image
+
+    def paint(self, part: str, as_floats: bool, settings: Settings2D, job: Job) -> NDArray[Any]:
+        """The "picture", or the "light" or the "haze" that goes into it."""
+        with self._lock:
+            scene, view = self.scene, self.scene.view(settings.size)
+            lamps = self._lamps_of(scene, view, settings, job)
+            ground = _Ground(view, scene.background, scene.normal_map, scene.normal_y)
+            if ground != self._ground:
+                self._floor, self._canvases = new_floor(scene, view, job=job, threads=settings.threads), {}
+            elif scene.ambient != self._ambient:
+                self._canvases = {}
+            self._ground, self._ambient = ground, scene.ambient
+            if (part, as_floats) not in self._canvases:
+                self._canvases[part, as_floats] = Canvas(view.size, self._floor, scene.ambient, part, as_floats)
+            return self._canvases[part, as_floats].paint(lamps, job=job, threads=settings.threads, progress=None)
+
+    def _lamps_of(self, scene: Scene2D, view: MapView, settings: Settings2D, job: Job) -> list[Lamp]:
+        style = Style(view, settings.shadows or scene.shadows, scene.quality, scene.blur, settings.samples)
+        if not self._shadows or self._shadows.style != style:
+            if settings.samples and style.mode != "sampled":
+                message = f'{style.mode} shadows have no use for the setting `samples`; it is for shadows = "sampled"'
+                warnings.warn(message, TracerWarning, stacklevel=5)
+            self._shadows = Shadows(style)
+        self._beams = {light: self._beams.get(light) or _beams_of(light) for light in scene.lights}
+        beams = [beam for light in scene.lights for beam in self._beams[light]]
+        layers = self._shadows.layers((beam.source for beam in beams), scene.walls, job, settings.threads)
+        # Each picture is kept beside its mipmaps, so that no other can take its id.
+        pictures = {id(light.texture): light.texture for light in scene.lights if light.texture is not None}
+        self._textures = {
+            key: self._textures.get(key) or (picture, shelved(Texture(picture))) for key, picture in pictures.items()
+        }
+        shown = [(beam, layers[beam.source]) for beam in beams if beam.source in layers]
+        self._lamps = {key: self._lamps.get(key) or self._new_lamp(*key, view) for key in shown}
+        return [self._lamps[key] for key in shown]
+
+    def _new_lamp(self, beam: _Beam, layer: Layer, view: MapView) -> Lamp:
+        _, texture = self._textures.get(id(beam.light.texture), (None, None))
+        return new_lamp(beam.light, beam.tint, layer, view, texture)
+
+
+def _beams_of(light: Light) -> list[_Beam]:
+    source = Source(light.position, light.radius, light.source_radius, light.shadows, b"")
+    if light.source_texture is None:
+        return [_Beam(light, source, 1.0)]
+    return [_Beam(light, source._replace(glow=glow), tint) for tint, glow in glows_of(light.source_texture)]

@@ -1,0 +1,109 @@
+"""The floor that the light falls on: its colour and its normal at each pixel."""
+
+from typing import Any
+
+from tracer.compute import workers
+from tracer.compute.across import lane_index
+from tracer.compute.functions import clamp, fraction
+from tracer.compute.jit import inline, kernel
+from tracer.compute.lanes import Float, splat, to_float
+from tracer.compute.memory import load, store
+from tracer.compute.pixels import pack
+from tracer.compute.tables import F32, F64, Int32, Int64, Record, Table, Vector
+from tracer.compute.vec3 import Vec3, normalize, vec3
+from tracer.compute.workers import Tasks, claim
+from tracer.light2d.layer import TILE, TILE_PIXELS, tiles_of
+from tracer.light2d.scene import MapView, Scene2D
+from tracer.scene.materials import Texture
+from tracer.shading.textures import Textures, TextureShelf, sample_texture
+
+
+class Floor(Record):
+    """Pictures are packed RGB, tile after tile along each row of tiles."""
+
+    color: Vector
+    colors: Table[Int32]  # in place of that, unless empty
+    normals: Table[Int32]
+    red_way: F32  # 1 if it points right, or −1
+    green_way: F32  # 1 if it points down, or −1
+
+
+class _Spread(Record):
+    """Where a picture's pixels fall on a texture that covers the map."""
+
+    columns: Int64
+    first_u: F64
+    first_v: F64
+    u_step: F64
+    v_step: F64
+
+
+def shelved(texture: Texture) -> Textures:
+    shelf = TextureShelf()
+    shelf.add(texture, decode=False)
+    return shelf.table()
+
+
+@inline
+def _clear_of_seam(place: Float, texels: int, repeat: float) -> Float:
+    """A picture that is shown once doesn't blend with its own far edge."""
+    return clamp(place, 0.5 / texels, 1 - 0.5 / texels) if repeat == 1 else place
+
+
+@inline
+def color_at(texture: Textures, u: Float, down: Float, u_span: float, v_span: float) -> Vec3:
+    row = texture.rows[0]
+    u, down = _clear_of_seam(u, row.width, row.repeat_u), _clear_of_seam(down, row.height, row.repeat_v)
+    return sample_texture(texture, 0, u, 1.0 - down, splat(u_span), splat(v_span))
+
+
+@kernel
+def _spread(tasks: Tasks, texture: Textures, spread: _Spread, packed: Table[Int32]) -> None:
+    for row in claim(tasks):
+        for column in range(spread.columns):
+            u = fraction((to_float(lane_index()) + column * TILE) * spread.u_step + spread.first_u)
+            for y in range(TILE):
+                down = fraction(splat((row * TILE + y) * spread.v_step + spread.first_v))
+                color = color_at(texture, u, down, spread.u_step, spread.v_step)
+                store(packed, (row * spread.columns + column) * TILE_PIXELS + y * TILE, pack(color, splat(0.0)))
+
+
+def _packed(texture: Texture, view: MapView, **how: Any) -> Table[Int32]:
+    (columns, rows), (width, height), (x, y) = tiles_of(view.size), view.map_size, view.to_map(0.5, 0.5)
+    spread = _Spread(columns=columns, first_u=x / width, first_v=y / height)
+    spread.u_step, spread.v_step = 1 / (width * view.scale), 1 / (height * view.scale)
+    packed = Table.empty(Int32, columns * rows * TILE_PIXELS)
+    workers.run(_spread, rows, shelved(texture), spread, packed, **how, progress=None)
+    return packed
+
+
+def new_floor(scene: Scene2D, view: MapView, **how: Any) -> Floor:
+    """`how` is passed to `workers.run`."""
+    floor = Floor()
+    if isinstance(scene.background, Texture):
+        floor.colors = _packed(scene.background, view, **how)
+    else:
+        floor.color = scene.background
+    if scene.normal_map:
+        floor.normals = _packed(scene.normal_map, view, **how)
+        across, down = scene.normal_map.repeat  # A negative one mirrors the picture, and so its slopes.
+        floor.red_way = -1 if across < 0 else 1
+        floor.green_way = -1 if (down < 0) != (scene.normal_y == "up") else 1
+    return floor
+
+
+@inline
+def _channels(packed: Table[Int32], place: int) -> Vec3:
+    rgb = load(packed, place)
+    return vec3(rgb & 255, rgb >> 8 & 255, rgb >> 16 & 255)
+
+
+@inline
+def floor_color(floor: Floor, place: int) -> Vec3:
+    return _channels(floor.colors, place) * (1 / 255) if len(floor.colors) else floor.color
+
+
+@inline
+def floor_normal(floor: Floor, place: int) -> Vec3:
+    """With x right, y down and z up from the floor."""
+    return normalize((_channels(floor.normals, place) - 128.0) * vec3(floor.red_way, floor.green_way, 1.0))
