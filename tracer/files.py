@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tracer.errors import TracerError, shown, suggestion
 
+unfinished: set[Path] = set()  # temporary files, for a program that must exit at once to remove
 _folder: ContextVar[Path] = ContextVar("folder", default=Path())
 _inputs: ContextVar[set[Path] | None] = ContextVar("inputs", default=None)
 
@@ -74,6 +75,7 @@ def replacing(path: Path) -> Iterator[Path]:
     """A temporary file that takes the place of `path` only if the block succeeds."""
     path = path.resolve()
     temporary = path.with_name(f".{os.urandom(6).hex()}.partial{path.suffix}")
+    unfinished.add(temporary)
     try:
         yield temporary
         if path.exists():
@@ -81,6 +83,7 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+        unfinished.discard(temporary)
 
 
 @contextmanager

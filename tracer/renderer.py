@@ -8,6 +8,7 @@ from tracer.engines import engine_class
 from tracer.errors import TracerError, TracerWarning, shown, within
 from tracer.image.image import Image
 from tracer.job import Job
+from tracer.scene.fields import whole_number
 from tracer.scene.scene import AnyScene
 from tracer.scene.settings import Settings3D
 
@@ -55,6 +56,17 @@ class Renderer:
         image = engine.draw(chosen, self._checked(camera), job or Job())
         image.stats |= {"prepare_seconds": self.prepare_seconds, "render_seconds": time.perf_counter() - started}
         return image
+
+    def explain(self, x: int, y: int, *, camera: Any = None, **settings: Any) -> str:
+        """The tree of rays behind the pixel in column x and row y, as the ray tracer's kernels compute it."""
+        chosen = with_settings(self.scene, self.settings, settings)
+        engine = self.engine(chosen)
+        if not hasattr(engine, "explain"):
+            raise TracerError(f"the {engine_name(self.scene, chosen)} engine can't explain a pixel; use the ray tracer")
+        for name, place, size in zip("xy", (x, y), chosen.size, strict=True):
+            with within(name):
+                whole_number(0, size - 1).read(place)
+        return engine.explain(chosen, self._checked(camera), x, y)
 
     def _checked(self, camera: Any) -> Any:
         if camera is None:

@@ -51,6 +51,9 @@ lowest_bit = _across(
     "lowest_bit", "The place of the lowest 1.", lambda n: _int, lambda b, n: _lowest(b, _to_int64(b, n)), _NUMBER
 )
 lane_index = _across("lane_index", "0, 1, … 15.", lambda: INT, lambda builder: INT.vector(list(range(WIDTH))), ())
+lane_index8 = _across(
+    "lane_index8", "0, 1, … 7.", lambda: Lanes(types.int32, 8), lambda builder: ir.VectorType(I32, 8)([*range(8)]), ()
+)
 
 
 def _fold(name: str, documentation: str, combine: Callable[..., ir.Value]) -> Callable[..., Any]:

@@ -62,7 +62,7 @@ class _Helper(CPUDispatcher):
 
 
 def _helper(python_function: Compiled, merged: bool) -> Compiled:
-    options = _FLAGS | {"nopython": True, "no_cpython_wrapper": True, "no_rewrites": True, "forceinline": merged}
+    options = _FLAGS | {"nopython": True, "no_cpython_wrapper": True, "forceinline": merged}
     return cast(Compiled, _Helper(python_function, targetoptions=options, pipeline_class=_HelperCompiler))
 
 

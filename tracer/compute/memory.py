@@ -15,6 +15,7 @@ load8 = stub("load8", "load8(table, i) is the 8 numbers from i on, as lanes.")
 store = stub("store", "store(table, i, lanes) writes every lane, from i on. A table of bytes keeps the low byte.")
 copy = stub("copy", "copy(to, i, source, j, count) copies items between tables that don't overlap.")
 rest = stub("rest", "rest(table, i) is the table from item i on.")
+window = stub("window", "window(table, i, count) is `count` items of the table, from i on.")
 prefetch = stub("prefetch", "prefetch(table, i) starts to bring an item into the cache. Any i is safe.")
 fetch_add = stub("fetch_add", "fetch_add(table, i, n) adds n to an integer, atomically, and gives the old value.")
 _PLACE = TableType, types.Integer
@@ -68,6 +69,11 @@ def _emit_rest(context: Any, builder: ir.IRBuilder, signature: Any, values: list
     return make_table(builder, start, builder.sub(builder.extract_value(values[0], 1), skipped))
 
 
+def _emit_window(context: Any, builder: ir.IRBuilder, signature: Any, values: list[ir.Value]) -> ir.Value:
+    count = context.cast(builder, values[2], signature.args[2], types.int64)
+    return make_table(builder, item_address(context, builder, signature, values, count), count)
+
+
 def _emit_prefetch(context: Any, builder: ir.IRBuilder, signature: Any, values: list[ir.Value]) -> ir.Value:
     size, index = (
         signature.args[0].item.dtype.itemsize,
@@ -98,5 +104,6 @@ define(
 define(operator.getitem, lambda table, indices: _lanes_of(table, indices.width), _emit_gather, (TableType, Lanes))
 define(copy, lambda to, i, source, j, count: to == source and types.none, _emit_copy, (*_PLACE, *_PLACE, types.Integer))
 define(rest, lambda table, index: table, _emit_rest, _PLACE)
+define(window, lambda table, index, count: table, _emit_window, (*_PLACE, types.Integer))
 define(prefetch, lambda table, index: types.none, _emit_prefetch, _PLACE)
 define(fetch_add, lambda table, index, amount: table.item.kind, _emit_fetch_add, (*_PLACE, types.Integer))

@@ -33,6 +33,18 @@ def lattice(index: Any, count: int) -> tuple[Float, Float]:
 def shifted_lattice(index: Any, count: int, seed: Int) -> tuple[Float, Float]:
     """The lattice, moved around the square by a scrambled seed, so that each point is uniformly distributed."""
     u, v = lattice(index, count)
+    return _shifted(u, v, seed)
+
+
+@inline
+def shifted_sequence(index: Int, seed: Int) -> tuple[Float, Float]:
+    """Roberts's R2 sequence, which is unrelated to the lattice: for a second pair of dimensions, such as a lens's."""
+    u, v = to_float(index) * 0.7548776662, to_float(index) * 0.5698402910
+    return _shifted(u, v, seed)
+
+
+@inline
+def _shifted(u: Float, v: Float, seed: Int) -> tuple[Float, Float]:
     return fraction(u + to_float(seed & 0xFFFF) * (1 / 65536)), fraction(v + to_float(seed >> 16) * (1 / 65536))
 
 

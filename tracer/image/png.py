@@ -1,6 +1,7 @@
 """PNG, compressed by ISA-L: several times faster than Pillow's encoder, which would take longer than the tracing."""
 
 import struct
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ def _chunk(kind: bytes, content: bytes) -> bytes:
     return struct.pack(">I", len(content)) + kind + content + struct.pack(">I", isal_zlib.crc32(kind + content))
 
 
-def encode_png(pixels: NDArray[np.uint8]) -> bytes:
+def encode_png(pixels: NDArray[np.uint8], text: Mapping[str, str] | None = None) -> bytes:
     height, width, channels = pixels.shape
     rows = pixels.reshape(height, -1)
     step = max(_BAND_BYTES // rows.shape[1], 1)
@@ -32,4 +33,5 @@ def encode_png(pixels: NDArray[np.uint8]) -> bytes:
         above = current[-1]
     header = struct.pack(">IIBBBBB", width, height, 8, _COLOR_TYPES[channels], 0, 0, 0)
     data = b"".join([*compressed, compressor.flush()])
-    return _SIGNATURE + _chunk(b"IHDR", header) + _chunk(b"IDAT", data) + _chunk(b"IEND", b"")
+    notes = b"".join(_chunk(b"tEXt", f"{key}\0{note}".encode("latin-1")) for key, note in (text or {}).items())
+    return _SIGNATURE + _chunk(b"IHDR", header) + notes + _chunk(b"IDAT", data) + _chunk(b"IEND", b"")

@@ -87,6 +87,8 @@ class Placer:
         for place, member in shape.members(self.models):
             with within(place):
                 members += self._place(member, matrix, material, hand, id_, solid)
+            if material is DEFAULT_MATERIAL and members and isinstance(shape, Difference | Intersection):
+                material = members[0].material  # A cut shows what the first solid is made of.
         if solid:  # Among solids, a group is one operand.
             return [Placed(shape if isinstance(shape, Combination) else _UNION, matrix, material, id_, tuple(members))]
         return members

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from tracer.scene.animation import Animation
 from tracer.scene.backgrounds import BACKGROUND
 from tracer.scene.camera import CAMERA, AutoCamera, Camera
 from tracer.scene.fields import Flag, list_of, named, table_of
@@ -39,6 +40,7 @@ class Scene(AnyScene, frozen=True):
     materials: Annotated[Any, named(table_of(Material))] = None
     models: Annotated[Any, named(SHAPE)] = None
     render: Annotated[Any, table_of(Settings3D)] = Settings3D()
+    animation: Annotated[Any, table_of(Animation)] = None  # for films
 
     def check(self) -> None:
         _ = self.placements  # Finds unknown names, and scenes past the limits.

@@ -35,7 +35,7 @@ class Settings3D(Settings, frozen=True, kw_only=True):
     outputs: Annotated[Any, list_of(choice("color", "depth", "normal", "object_id"))] = ()
 
     # The ray tracer's.
-    depth: Annotated[int, whole_number(0, MOST_DEPTH)] = 3  # bounces
+    depth: Annotated[int | None, whole_number(0, MOST_DEPTH)] = None  # bounces; by default 3, or 8 with glass
     cutoff: Share = 0.001  # a ray that would weigh less in its pixel is not traced
     occlusion: Annotated[int, whole_number(0, 4096)] = 0  # rays a hit, that darken the ambient light
     occlusion_distance: Annotated[float | None, POSITIVE] = None

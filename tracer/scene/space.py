@@ -18,6 +18,10 @@ SIZE = 2.0**20  # Nothing but planes and lights is farther than this from the or
 FAR = 1e13  # stands for infinity; squared, it still fits a float32
 
 
+def _scale(reach: float) -> float:
+    return 2.0 ** math.floor(math.log2(SIZE / reach))
+
+
 class Space(NamedTuple):
     origin: NDArray[np.float64]
     scale: float
@@ -28,7 +32,11 @@ class Space(NamedTuple):
         origin = view.position if len(planes) or (low > high).any() else np.clip(view.position, low, high)
         corners = [*planes, *([] if (low > high).any() else [low, high])]
         reach = max((abs(corner - origin).max() for corner in corners), default=0.0) or view.distance
-        return cls(origin, 2.0 ** math.floor(math.log2(SIZE / reach)))
+        return cls(origin, _scale(reach))
+
+    @classmethod
+    def of_box(cls, low: Any, high: Any) -> "Space":
+        return cls((low + high) / 2, _scale((high - low).max() or 1.0))
 
     def points(self, points: Any) -> NDArray[np.float64]:
         return (points - self.origin) * self.scale

@@ -15,7 +15,7 @@ _MOST_NEIGHBOURS = 256  # of the faces around one vertex; the tip of a fan may h
 
 
 def corner_normals(mesh: Mesh) -> NDArray[np.float32] | None:
-    """Faces × 3 × 3 unit normals in the mesh's own space, or None if it is flat-shaded. A zero stands for the face's."""
+    """Faces × 3 × 3 unit normals in the mesh's own space, or None if it is flat. Zero stands for the face's."""
     if mesh.normals is not None:
         lengths = np.linalg.norm(mesh.normals.astype(float), axis=1, keepdims=True)
         return (mesh.normals / np.maximum(lengths, 1e-300)).astype(np.float32)[mesh.faces]

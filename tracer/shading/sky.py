@@ -53,7 +53,7 @@ def _panorama_color(sky: Sky, textures: Textures, direction: Vec3, spread: Float
 @inline
 def background_color(sky: Sky, textures: Textures | None, direction: Vec3, spread: Float) -> Vec3:
     """`spread` is the angle that a pixel covers. `textures` may be None when the sky is not a panorama."""
-    if textures is not None:
+    if textures is not None:  # noqa: SIM102 (Numba prunes only a bare test for None)
         if sky.panorama != NO_TEXTURE:
             return _panorama_color(sky, textures, direction, spread)
     if sky.is_gradient:
