@@ -16,16 +16,19 @@ from tracer.formats.content import Content, Drawing, studio_scene
 from tracer.formats.options import Options
 from tracer.scene.scene import AnyScene
 
-# By the file's ending: a function from its path to a whole scene, a mesh `Model` or a particle `Trajectory`.
-READERS = {
+# By the file's ending: a function from its path to a whole scene…
+SCENE_READERS = {
     ".toml": "tracer.formats.scene_file:read_scene",
     ".level": "tracer.raycast.scene:read_level_scene",
     ".nff": "tracer.formats.nff:read_nff",
+}
+# …or to a mesh `Model` or a particle `Trajectory`.
+READERS = SCENE_READERS | {
     ".obj": "tracer.formats.meshes.obj:read_obj",
     ".ply": "tracer.formats.meshes.ply:read_ply",
     ".stl": "tracer.formats.meshes.stl:read_stl",
     **dict.fromkeys((".gltf", ".glb"), "tracer.formats.meshes.gltf:read_gltf"),
-    **dict.fromkeys((".pdb", ".ent", ".pdb1"), "tracer.formats.particles.pdb:read_pdb"),
+    **dict.fromkeys((".pdb", ".ent"), "tracer.formats.particles.pdb:read_pdb"),
     **dict.fromkeys((".cif", ".mmcif"), "tracer.formats.particles.cif:read_cif"),
     **dict.fromkeys((".xyz", ".extxyz"), "tracer.formats.particles.xyz:read_xyz"),
     **dict.fromkeys((".dump", ".lammpstrj", ".lammpsdump"), "tracer.formats.particles.lammps:read_dump"),

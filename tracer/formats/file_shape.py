@@ -1,0 +1,69 @@
+"""A mesh, molecule or particle file as one shape in a scene."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
+
+import numpy as np
+
+from tracer.errors import TracerError
+from tracer.files import input_file
+from tracer.formats import options
+from tracer.formats.content import front_axes
+from tracer.formats.load import SCENE_READERS, ending, frame_numbers, read, reading
+from tracer.scene.fields import POSITIVE, TEXT
+from tracer.scene.groups import HANDEDNESS, Composite, Group
+from tracer.scene.scene import Scene
+from tracer.scene.shapes import Shape
+from tracer.scene.transform import IDENTITY
+from tracer.scene.value import Rule
+
+
+class File(Composite, frozen=True, dict=True):
+    """What the file holds, at the file's own coordinates unless `up` or `fit` is given. It is never mirrored."""
+
+    path: Annotated[Any, Rule(lambda given: os.fspath(input_file(given)), TEXT.schema)]
+    fit: Annotated[float | None, POSITIVE] = None  # centres it on the origin, with its longest side this long
+    handedness: Annotated[str | None, HANDEDNESS] = "right"
+
+    # As for `load`, but `up` turns that axis to +y.
+    frame: options.FrameNumber = None
+    up: options.Up = None
+    color: options.OneColor = None
+    texture: options.Pattern = None
+    style: options.StyleName = None
+    color_by: options.ColumnName = None
+    colormap: options.Colormap = None
+    color_range: options.ColorRange = None
+    radius: options.Radius = None
+    box: options.Switch = None
+    hide: options.Names = None
+
+    def check(self) -> None:
+        path = input_file(self.path)
+        chosen = options.Options(**{name: getattr(self, name) for name in options.Options.__struct_fields__})
+        with reading(path.name):
+            if ending(path) in SCENE_READERS:
+                raise TracerError("is a whole scene; only a mesh, a molecule or particles can be placed in another")
+            drawing = read(path).drawing(chosen)  # type: ignore[union-attr]
+            # With no material of their own, the shapes take this one's.
+            [shapes] = drawing.shapes(
+                frame_numbers(len(drawing), self.frame)[:1], None, forced=self.material is not None
+            )
+        matrix = IDENTITY.copy()
+        if self.up:
+            matrix[:3, :3] = front_axes(self.up)
+        if self.fit:
+            low, high = Scene([Group(shapes, transform=matrix)]).bounds()
+            if 0 < (longest := (high - low).max()) < np.inf:
+                matrix[:3, 3] = -(low + high) / 2
+                matrix[:3] *= self.fit / longest
+        vars(self)["_held"] = Group(shapes, transform=matrix if self.up or self.fit else None)
+
+    def members(self, models: Mapping[str, Shape]) -> Iterable[tuple[str, Shape]]:
+        return [("path", vars(self)["_held"])]
+
+    def __reduce__(self) -> Any:
+        """A copy, perhaps on another machine, holds the shapes and needs no file."""
+        placing = {name: getattr(self, name) for name in Composite.__struct_fields__}
+        return Group.from_table, ({"objects": [vars(self)["_held"]], **placing},)

@@ -1,0 +1,113 @@
+"""Surfaces as a file has them, and how they are drawn."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracer.errors import TracerError
+from tracer.formats.content import Y_UP, front_axes, sample, three_quarter_camera
+from tracer.formats.meshes.polygons import area_normals, check_indices
+from tracer.formats.options import Options
+from tracer.formats.text import CUT_SHORT
+from tracer.scene.camera import AutoCamera
+from tracer.scene.groups import Instance
+from tracer.scene.materials import Material, Texture
+from tracer.scene.shapes import Mesh, Shape
+from tracer.scene.transform import IDENTITY, Matrix, apply
+
+SATIN = Material(specular=60, highlight=(0.35, 0.35, 0.35))
+_CLAY = SATIN.replace(color=(0.70, 0.75, 0.83))
+_OPEN_SHARE = 0.1  # of the whole area, that must face one way for that to count as the front
+
+
+@dataclass(eq=False)
+class Part:
+    """Triangles of one material."""
+
+    vertices: NDArray[Any]
+    faces: NDArray[Any]
+    normals: NDArray[Any] | None = None
+    colors: NDArray[Any] | None = None
+    uvs: NDArray[Any] | None = None
+    material: Material | None = None
+
+    def __post_init__(self) -> None:
+        check_indices(self.faces, len(self.vertices))
+        if self.normals is not None and not (np.isfinite(self.normals).all() and self.normals.any(axis=1).all()):
+            self.normals = None  # Exporters write zeros for normals that they don't have.
+
+    def unshared(self) -> "Part":
+        """With three vertices of its own for each triangle, so that a colour or a UV can belong to a corner."""
+        corners = self.faces.ravel()
+        normals, colors, uvs = (
+            None if rows is None else rows[corners] for rows in (self.normals, self.colors, self.uvs)
+        )
+        return Part(self.vertices[corners], np.arange(len(corners)).reshape(-1, 3), normals, colors, uvs, self.material)
+
+
+@dataclass
+class Model:
+    parts: list[tuple[Part, Matrix]]  # One part may stand in several places.
+    up: Any = Y_UP
+
+    @classmethod
+    def of(cls, *parts: Part, up: Any = Y_UP) -> "Model":
+        return cls([(part, IDENTITY) for part in parts], up)
+
+    def drawing(self, options: Options) -> "ModelDrawing":
+        options.refuse_all_but(("up", "color", "texture"), "a mesh")
+        parts = [(part, matrix) for part, matrix in self.parts if len(part.faces)]
+        if not parts:
+            raise TracerError(f"has no triangles: {CUT_SHORT}")
+        if isinstance(options.texture, Texture) and all(part.uvs is None for part, _ in parts):
+            raise TracerError("can't be wrapped on a mesh that has no UV coordinates; export it with them", "texture")
+        return ModelDrawing(parts, options, options.up or self.up)
+
+
+@dataclass
+class ModelDrawing:
+    parts: list[tuple[Part, Matrix]]
+    options: Options
+    up: Any
+    material: Material = _CLAY
+
+    def __len__(self) -> int:
+        return 1
+
+    def shapes(self, frames: Iterable[int], material: Any, forced: bool = False) -> Iterator[list[Shape]]:
+        meshes = {part: self._mesh(part, material, forced) for part in dict(self.parts)}
+        shapes = [meshes[part] if at is IDENTITY else Instance(meshes[part], transform=at) for part, at in self.parts]
+        for _ in frames:
+            yield shapes
+
+    def _mesh(self, part: Part, material: Any, forced: bool) -> Mesh:
+        colors, color, texture = part.colors, self.options.color, self.options.texture
+        if color or texture:
+            colors, material = None, SATIN.replace(color=color or "white", texture=texture)
+        elif not forced:
+            material = part.material or material
+        if part.uvs is None and isinstance(getattr(material, "texture", None), Texture):
+            material = material.replace(texture=None, normal_map=None)
+        arrays = {"normals": part.normals, "colors": colors, "uvs": part.uvs}
+        return Mesh.from_table(
+            {"vertices": part.vertices, "faces": part.faces, "smooth": True, "material": material} | arrays
+        )
+
+    def camera(self) -> AutoCamera:
+        points, normals = [], []
+        for part, matrix in self.parts[:: 1 + len(self.parts) // 256]:
+            faces = sample(part.faces, 1 + 50_000 // min(len(self.parts), 256)).astype(int)
+            points.append(np.nan_to_num(apply(matrix, part.vertices[faces.ravel()])))
+            corners = np.arange(faces.size).reshape(-1, 3)
+            normals.append(area_normals(points[-1], corners) * len(part.faces) / len(faces))
+        # A closed surface faces every way alike. One that is open, and faces backward, is a room or a relief.
+        facing, front = np.concatenate(normals), front_axes(self.up)[2]
+        if facing.sum(axis=0) @ front < -_OPEN_SHARE * np.linalg.norm(facing, axis=1).sum():
+            return AutoCamera(view=-front, up=self.up)
+        return three_quarter_camera(np.concatenate(points), self.up)
+
+    def facts(self, frame: int) -> dict[str, Any]:
+        return {}

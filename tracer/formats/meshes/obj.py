@@ -1,0 +1,148 @@
+"""Wavefront OBJ. Lines of one kind are gathered and parsed together."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracer.errors import TracerError, within
+from tracer.formats.content import Y_UP, Content
+from tracer.formats.meshes.linked import warn
+from tracer.formats.meshes.model import Model, Part
+from tracer.formats.meshes.mtl import read_materials
+from tracer.formats.meshes.polygons import check_indices, triangulate
+from tracer.formats.particles.trajectory import Particles, Trajectory
+from tracer.formats.ragged import groups, runs, starts_of
+from tracer.formats.text import CUT_SHORT, numbers, plain_text, read_bytes
+from tracer.image.color import unit_range
+
+_SPACE, _NEWLINE = b" \n"
+_ABSENT = -1
+_STATED_FACES = re.compile(rb"^# Vertices: \d+\n# Faces: (\d+)$", re.MULTILINE)  # MeshLab's heading
+
+
+class _Lines:
+    def __init__(self, text: bytes) -> None:
+        text = re.sub(rb"#.*", b"", text.replace(b"\t", b" ")).replace(b"\\\n", b" ")
+        self.text = re.sub(rb"\n +", b"\n", b"\n" + text).replace(b"\nf\n", b"\nf \n")[1:] + b"\n"
+        self.bytes = np.frombuffer(self.text.lower() + b" " * 8, np.uint8)
+        self.ends = np.flatnonzero(self.bytes == _NEWLINE) + 1
+        self.lengths = np.diff(self.ends, prepend=0)
+        self.starts = self.ends - self.lengths
+
+    def find(self, keyword: bytes) -> NDArray[np.intp]:
+        """The numbers of the lines that start with this word."""
+        lines = np.arange(len(self.starts))
+        for place, letter in enumerate(keyword + b" "):
+            lines = lines[self.bytes[self.starts[lines] + place] == letter]
+        return lines
+
+    def names(self, keyword: bytes) -> list[str]:
+        lines = self.find(keyword)
+        spans = zip(self.starts[lines] + len(keyword), self.ends[lines], strict=True)
+        return [os.fsdecode(self.text[start:end].strip()) for start, end in spans]
+
+    def gather(self, keyword: bytes) -> tuple[bytes, NDArray[np.intp]]:
+        """What follows this word on all its lines, and how many words that is on each."""
+        lines = self.find(keyword)
+        chosen = np.zeros(len(self.starts), bool)
+        chosen[lines] = True
+        text, starts = self.bytes[: len(self.text)][np.repeat(chosen, self.lengths)], starts_of(self.lengths[lines])
+        text[starts[:, None] + np.arange(len(keyword))] = _SPACE
+        word_starts = np.flatnonzero((text[1:] > _SPACE) & (text[:-1] <= _SPACE))
+        return text.tobytes(), np.diff(np.searchsorted(word_starts, starts), append=len(word_starts))
+
+    def rows(self, keyword: bytes, least: int) -> NDArray[np.float64]:
+        """As many columns as every one of these lines has."""
+        text, counts = self.gather(keyword)
+        with within(f"`{keyword.decode()}`"):
+            values, width = numbers(text), counts.min() if len(counts) else least
+            if width < least or len(values) != counts.sum():
+                raise TracerError(f"a line has fewer than {least} numbers: {CUT_SHORT}")
+        return values[starts_of(counts)[:, None] + np.arange(width)]
+
+
+def read_obj(path: Path) -> Content:
+    text = plain_text(read_bytes(path))
+    lines = _Lines(text)
+    vertices, uvs, normals = lines.rows(b"v", 3), lines.rows(b"vt", 1), lines.rows(b"vn", 3)[:, :3]
+    uvs = np.pad(uvs[:, :2], ((0, 0), (0, max(2 - uvs.shape[1], 0))))
+    with within("vertex colours"):
+        colors = unit_range(vertices[:, 3:6].clip(0)) if vertices.shape[1] >= 6 else None
+    with within("`f`"):
+        corners, sizes = _corners(lines)
+    _check_whole(text, len(vertices), corners[:, 0], len(sizes))
+    vertices = vertices[:, :3]
+    if not len(sizes):
+        warn(path, "has no faces, so its vertices are drawn as points")
+        return Trajectory.scan(Particles(vertices, colors=colors), Y_UP)
+    triangles, polygons = triangulate(vertices, corners[:, 0], sizes)
+
+    # One part for each material; faces with no UVs or no normals are kept apart from those that have them.
+    used = lines.names(b"usemtl")
+    materials = [None, *read_materials(path, lines.names(b"mtllib"), list(dict.fromkeys(used)))]
+    numbering = {name: number for number, name in enumerate(dict.fromkeys(used), 1)}
+    material = np.array([0, *map(numbering.get, used)])[np.searchsorted(lines.find(b"usemtl"), lines.find(b"f"))]
+    has_uvs, has_normals = (corners[triangles[:, 0], 1:] != _ABSENT).T
+    parts = []
+    for key, chosen in groups(material[polygons] * 4 + has_uvs * 2 + has_normals):
+        own, faces = _distinct(corners[triangles[chosen].ravel()])
+        own_uvs, own_normals = _picked(uvs, own[:, 1], "UVs"), _picked(normals, own[:, 2], "normals")
+        own_colors = None if colors is None else colors[own[:, 0]]
+        parts.append(Part(vertices[own[:, 0]], faces, own_normals, own_colors, own_uvs, materials[key // 4]))
+    return Model.of(*parts)
+
+
+def _corners(lines: _Lines) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
+    """Each corner's vertex, UV and normal, counted from 0, and each face's number of corners."""
+    text, sizes = lines.gather(b"f")
+    text = text.replace(b"//", b"/0/").replace(b"/ ", b"/0 ").replace(b"/\n", b"/0\n")
+    letters = np.frombuffer(text, np.uint8)
+    word_ends = np.flatnonzero((letters[:-1] > _SPACE) & (letters[1:] <= _SPACE)) + 1
+    widths = 1 + np.diff(np.searchsorted(np.flatnonzero(letters == ord("/")), word_ends), prepend=0)
+    values = numbers(text.replace(b"/", b" "), np.int64)
+    if len(values) != widths.sum() or widths.max(initial=0) > 3 or (sizes < 3).any():
+        raise TracerError(f"expected three or more corners such as 1, 1/2, 1//3 or 1/2/3: {CUT_SHORT}")
+    corners = np.zeros((len(widths), 3), np.int64)
+    corners.ravel()[runs(3 * np.arange(len(widths)), widths)] = values
+    if ((corners[:, 1:] == 0) != np.repeat(corners[starts_of(sizes), 1:] == 0, sizes, axis=0)).any():
+        raise TracerError(f"a face has a UV or a normal at only some of its corners: {CUT_SHORT}")
+    if not corners[:, 0].all():
+        raise TracerError("a face refers to vertex 0; count from 1")
+    for column, keyword in zip(corners.T, (b"v", b"vt", b"vn"), strict=True):
+        if (backward := column < 0).any():  # These count back from the face's own line.
+            column += backward * np.repeat(np.searchsorted(lines.find(keyword), lines.find(b"f")) + 1, sizes)
+            if (column[backward] < 1).any():
+                raise TracerError(f"a face counts back past the first `{keyword.decode()}`: {CUT_SHORT}")
+    return corners - 1, sizes
+
+
+def _check_whole(text: bytes, vertex_count: int, used: NDArray[Any], face_count: int) -> None:
+    """OBJ marks no end, so a cut can only be told by its signs."""
+    if not vertex_count:
+        raise TracerError("has no vertices (`v` lines); check that it is a Wavefront OBJ file")
+    if (stated := _STATED_FACES.search(text[:1000])) and face_count < int(stated[1]):
+        raise TracerError(f"has {face_count:,} of the {int(stated[1]):,} faces that its heading states: {CUT_SHORT}")
+    if vertex_count > 100 and not text.endswith(b"\n") and used.max(initial=0) < vertex_count - 1:
+        raise TracerError(f"stops within a line, before any face has used its last vertex: {CUT_SHORT}")
+
+
+def _distinct(corners: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
+    """The different rows, and triangles that refer to them."""
+    places = np.zeros(len(corners), np.intp)
+    for column in corners.T:
+        if (column != _ABSENT).any():
+            _, places = np.unique(places * (column.max() + 1) + column, return_inverse=True)
+    different = np.empty((places.max() + 1, 3), np.int64)
+    different[places] = corners
+    return different, places.reshape(-1, 3)
+
+
+def _picked(rows: NDArray[Any], indices: NDArray[Any], name: str) -> NDArray[Any] | None:
+    if indices[0] == _ABSENT or not len(rows):  # Some exporters number UVs and normals that they never write.
+        return None
+    check_indices(indices, len(rows), name)
+    return rows[indices]

@@ -1,0 +1,56 @@
+"""Python objects of other libraries. None of those libraries is imported here: their objects are known by sight."""
+
+from collections.abc import Mapping, Sequence, Sized
+from typing import Any
+
+import numpy as np
+
+from tracer.errors import TracerError, shown
+from tracer.formats.content import Content
+from tracer.formats.meshes.from_trimesh import from_trimesh
+from tracer.formats.particles.columns import from_columns
+from tracer.formats.particles.npy import from_named_arrays, from_one_array
+from tracer.formats.particles.trajectory import Particles, Trajectory
+from tracer.scene.scene import AnyScene
+
+
+def from_object(source: Any) -> AnyScene | Content:
+    if isinstance(source, AnyScene):
+        return source
+    if _is_from("trimesh", source) and not isinstance(source, np.ndarray):
+        return from_trimesh(source)
+    if _is_atoms(source):
+        return Trajectory.of(_from_atoms(source))
+    if (
+        (isinstance(source, Sequence) or _is_from("ase", source))
+        and isinstance(source, Sized)
+        and len(source)
+        and _is_atoms(source[0])
+    ):
+        return Trajectory(len(source), lambda numbers: (_from_atoms(source[number]) for number in numbers))
+    try:
+        if isinstance(source, Mapping) or _is_from("pandas", source):
+            return from_named_arrays({name: np.asarray(values) for name, values in source.items()})
+        if (array := np.asarray(source)).dtype.kind in "fiuV":
+            return from_one_array(array)
+    except TracerError:
+        raise
+    except ValueError:  # rows of different lengths
+        pass
+    raise TracerError(f"expected a file's name, an N×3 array, a trimesh object or ASE Atoms, not {shown(source)}")
+
+
+def _is_from(library: str, source: Any) -> bool:
+    return any(cls.__module__.partition(".")[0] == library for cls in type(source).__mro__)
+
+
+def _is_atoms(source: Any) -> bool:
+    return _is_from("ase", source) and hasattr(source, "get_atomic_numbers")
+
+
+def _from_atoms(atoms: Any) -> Particles:
+    if not _is_atoms(atoms):
+        raise TracerError(f"expected ASE Atoms for every frame, not {shown(atoms)}")
+    computed = getattr(atoms.calc, "results", {})  # forces, charges…
+    box = np.vstack((np.ravel(atoms.get_celldisp()), atoms.cell)) if np.any(atoms.cell) else None
+    return from_columns((computed | atoms.arrays).items(), box, periodic=bool(atoms.pbc.any()))

@@ -1,0 +1,180 @@
+"""Particles as spheres, bonds and a box. The first frame settles the style for all."""
+
+import itertools
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracer.errors import TracerError, TracerWarning, shown, suggestion, within
+from tracer.formats.content import Z_UP, sample, three_quarter_camera
+from tracer.formats.facts import as_bounds
+from tracer.formats.options import Options
+from tracer.formats.particles.bonds import covalent_bonds
+from tracer.formats.particles.coloring import choose_coloring
+from tracer.formats.particles.columns import UNNAMED
+from tracer.formats.particles.elements import SYMBOLS, VAN_DER_WAALS_RADII
+from tracer.formats.particles.neighbors import spacing, touching
+from tracer.formats.particles.trajectory import Particles, Trajectory
+from tracer.scene.camera import AutoCamera
+from tracer.scene.materials import Material
+from tracer.scene.shapes import Cylinders, Shape, Spheres
+
+_SMALL_MOLECULE = 300  # Up to this many atoms, the default style is ball-and-stick.
+_SURVEYED_FRAMES = 8
+_BALL, _STICK = 0.25, 0.42  # of the full radius, and of the smallest ball's
+_NEIGHBORING = 1.2  # spacings, within which particles that are not atoms are joined
+_WATER = "hoh", "dod", "wat", "h2o", "sol", "tip", "tip3", "tip4", "tip5", "t3p", "t4p", "spc"
+_OUTLINE = Material(color=(0.25, 0.27, 0.3))
+_CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
+_EDGES = np.array([(a, b) for a, b in itertools.combinations(range(8), 2) if (a ^ b).bit_count() == 1])
+
+
+class ParticleDrawing:
+    material = Material(color=(0.31, 0.56, 0.84), specular=80, highlight=(0.55, 0.55, 0.55))
+
+    def __init__(self, trajectory: Trajectory, options: Options) -> None:
+        options.refuse_all_but(set(options.__struct_fields__) - {"texture"}, "molecules or particles")
+        self.trajectory, self.options = trajectory, options
+        [whole] = trajectory.read([0])
+        _check_hidden(whole, options.hide or ())
+        self.first = first = self._visible(whole)
+        self.is_molecule = first.elements is not None
+        if options.box is not None and first.box is None:
+            raise TracerError("does not apply: the file gives no box or cell; leave it out", "box")
+        self.shows_box = first.box is not None and (first.periodic if options.box is None else options.box)
+        surveyed = np.unique(np.linspace(0, len(self) - 1, _SURVEYED_FRAMES).round().astype(int)).tolist()
+        self.coloring = choose_coloring(options, first, lambda: self._frames(surveyed))
+
+        self.radius = options.radius or next((name for name in ("radius", "diameter") if name in first.columns), None)
+        small = self.is_molecule and len(first.positions) <= _SMALL_MOLECULE and not self.radius
+        self.has_sticks = options.style == "ball-and-stick" or (options.style is None and small)
+        if not self.is_molecule and (self.has_sticks or not self.radius):
+            self.spacing = self._spacing(surveyed)
+        if UNNAMED in first.columns and first.colors is None and not (options.radius or options.color_by):
+            remedy = f"to use one, give its name ({UNNAMED}, …) as `radius` or `color_by`"
+            warnings.warn(f"the columns after x, y and z have no names; {remedy}", TracerWarning, stacklevel=2)
+        self.stick = _STICK * min(float(np.min(self._radii(first), initial=np.inf)), self._usual_ball())
+
+    def __len__(self) -> int:
+        return self.trajectory.count
+
+    def _frames(self, numbers: Iterable[int]) -> Iterator[Particles]:
+        numbers, again = itertools.tee(numbers)
+        later = self.trajectory.read(filter(None, again))
+        return (self._visible(next(later)) if number else self.first for number in numbers)
+
+    def _visible(self, particles: Particles) -> Particles:
+        if not self.options.hide:
+            return particles
+        return particles.only(~np.any([_matching(particles, name) for name in self.options.hide], axis=0))
+
+    def _spacing(self, surveyed: list[int]) -> float:
+        for particles in self._frames(surveyed):  # A run may start with nothing in its box.
+            if found := spacing(particles.positions):
+                return max(found, np.ptp(sample(particles.positions), axis=0).max() / 1000)  # Dust must still show.
+        return 1.0
+
+    def _usual_ball(self) -> float:
+        return _BALL * VAN_DER_WAALS_RADII[1] if self.is_molecule else getattr(self, "spacing", np.inf)
+
+    def _radii(self, particles: Particles) -> Any:
+        if isinstance(self.radius, str):
+            with within("radius"):
+                radii = particles.column(self.radius)
+                if radii.dtype.kind == "U" or not ((radii > 0) & (radii < np.inf)).all():
+                    raise TracerError(f"the column {shown(self.radius)} is not all numbers above 0; give a number")
+            return radii / 2 if self.radius.lower() == "diameter" else radii
+        if self.radius:
+            return self.radius
+        if self.is_molecule:
+            return VAN_DER_WAALS_RADII[particles.atomic_numbers()] * (_BALL if self.has_sticks else 1)
+        return self.spacing * (_BALL if self.has_sticks else 1 if self.trajectory.is_scan else 0.5)
+
+    def shapes(self, frames: Iterable[int], material: Any, forced: bool = False) -> Iterator[list[Shape]]:
+        for particles in self._frames(frames):
+            colors = self.coloring(particles)
+            shapes: list[Shape] = [Spheres(particles.positions, self._radii(particles), colors, material=material)]
+            if self.has_sticks:
+                shapes += self._sticks(particles, colors, material)
+            if self.shows_box and particles.box is not None:
+                shapes += _outline(particles.box)
+            yield shapes
+
+    def _sticks(self, particles: Particles, colors: Any, material: Any) -> list[Shape]:
+        """Each half of a bond has its own atom's colour."""
+        if self.is_molecule:
+            pairs = covalent_bonds(particles, particles.atomic_numbers())
+        else:
+            pairs = touching(particles.positions, np.full(len(particles.positions), self.spacing * _NEIGHBORING / 2))
+        ends = particles.positions[pairs].astype(float)
+        halves = colors[pairs.ravel()] if np.ndim(colors) == 2 else colors
+        middles = np.repeat(ends.mean(axis=1), 2, axis=0)
+        return (
+            [Cylinders(ends.reshape(-1, 3), middles, self.stick, halves, False, material=material)]
+            if len(pairs)
+            else []
+        )
+
+    def camera(self) -> AutoCamera:
+        points, up = sample(self.first.positions), self.options.up or self.trajectory.up
+        if self.shows_box and self.first.box is not None:
+            points = np.vstack((points, _corners(self.first.box)))
+        elif self.is_molecule and not up and len(points) > 1:
+            return _facing_broadest_side(points)
+        return three_quarter_camera(points, up or Z_UP)
+
+    def facts(self, frame: int) -> dict[str, Any]:
+        [particles] = self._frames([frame])
+        positions = particles.positions
+        facts: dict[str, Any] = {"bounds": as_bounds(positions.min(0), positions.max(0)) if len(positions) else None}
+        if self.is_molecule:
+            numbers, counts = np.unique(particles.atomic_numbers(), return_counts=True)
+            facts["elements"] = dict(sorted(zip(SYMBOLS[numbers].tolist(), counts.tolist(), strict=True)))
+        return facts | ({"columns": list(particles.columns)} if particles.columns else {})
+
+
+def _labels(particles: Particles) -> Iterator[NDArray[Any]]:
+    if particles.elements is not None:
+        yield SYMBOLS[particles.elements]
+    yield from (particles.column(name) for name in ("residue", "type") if name in particles.columns)
+
+
+def _word(label: Any) -> str:
+    return label.lower() if isinstance(label, str) else f"{label:g}"
+
+
+def _matching(particles: Particles, name: str) -> NDArray[np.bool_]:
+    words, found = _WATER if name.lower() == "water" else (name.lower(),), np.zeros(len(particles.positions), bool)
+    for labels in _labels(particles):
+        found |= np.isin(labels, [label for label in np.unique(labels).tolist() if _word(label) in words])
+    return found
+
+
+def _check_hidden(particles: Particles, names: Iterable[str]) -> None:
+    for name in names:
+        if not _matching(particles, name).any():
+            known = dict.fromkeys(_word(label) for labels in _labels(particles) for label in np.unique(labels)[:40])
+            raise TracerError(f"{shown(name)} is no element, residue or type here; {suggestion(name, known)}", "hide")
+
+
+def _corners(box: NDArray[Any]) -> NDArray[Any]:
+    return box[0] + _CORNERS @ box[1:]
+
+
+def _outline(box: NDArray[Any]) -> list[Shape]:
+    starts, ends = _corners(box)[_EDGES.T]
+    real = (starts != ends).any(axis=1)  # A sheet's cell may have no third edge.
+    radius = np.linalg.norm(box[1:]) / 700
+    with within("box"):
+        return [Cylinders(starts[real], ends[real], radius, material=_OUTLINE)] if real.any() else []
+
+
+def _facing_broadest_side(points: NDArray[np.float64]) -> AutoCamera:
+    """The longest axis runs across the picture. A slight turn keeps atoms from hiding exactly behind each other."""
+    offsets = points - points.mean(axis=0)
+    _, directions = np.linalg.eigh(offsets.T @ offsets)
+    thinnest, middle, longest = (axis * np.sign(axis[abs(axis).argmax()]) for axis in directions.T)
+    return AutoCamera(view=thinnest + 0.25 * longest + 0.15 * middle, up=middle)

@@ -1,0 +1,84 @@
+"""The chemical elements: their colours and sizes, and which one an atom's name means."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import gemmi
+import numpy as np
+from numpy.typing import NDArray
+
+_ELEMENTS = [gemmi.Element(number) for number in range(119)]  # 0 is X, a dummy atom
+SYMBOLS = np.array([element.name for element in _ELEMENTS])
+_NUMBERS = {symbol.upper(): number for number, symbol in enumerate(SYMBOLS.tolist())} | {"D": 1, "T": 1}
+IS_METAL = np.array([element.is_metal for element in _ELEMENTS])
+COVALENT_RADII = np.array([element.covalent_r for element in _ELEMENTS])
+# Most metals have no measured van der Waals radius, and gemmi's stand-ins would leave gaps between bonded atoms.
+VAN_DER_WAALS_RADII = np.maximum([element.vdw_r for element in _ELEMENTS], 1.1 * COVALENT_RADII)
+
+# Jmol's colours, from hydrogen to meitnerium. The others are pink.
+_JMOL = """
+ffffff d9ffff cc80ff c2ff00 ffb5b5 909090 3050f8 ff0d0d 90e050 b3e3f5 ab5cf2 8aff00 bfa6a6 f0c8a0 ff8000 ffff30
+1ff01f 80d1e3 8f40d4 3dff00 e6e6e6 bfc2c7 a6a6ab 8a99c7 9c7ac7 e06633 f090a0 50d050 c88033 7d80b0 c28f8f 668f8f
+bd80e3 ffa100 a62929 5cb8d1 702eb0 00ff00 94ffff 94e0e0 73c2c9 54b5b5 3b9e9e 248f8f 0a7d8c 006985 c0c0c0 ffd98f
+a67573 668080 9e63b5 d47a00 940094 429eb0 57178f 00c900 70d4ff ffffc7 d9ffc7 c7ffc7 a3ffc7 8fffc7 61ffc7 45ffc7
+30ffc7 1fffc7 00ff9c 00e675 00d452 00bf38 00ab24 4dc2ff 4da6ff 2194d6 267dab 266696 175487 d0d0e0 ffd123 b8b8d0
+a6544d 575961 9e4fb5 ab5c00 754f45 428296 420066 007d00 70abfa 00baff 00a1ff 008fff 0080ff 006bff 545cf2 785ce3
+8a4fe3 a136d4 b31fd4 b31fba b30da6 bd0d87 c70066 cc0059 d1004f d90045 e00038 e6002e eb0026
+"""
+COLORS = np.frombuffer(bytes.fromhex("ff1493" + _JMOL + "ff1493" * 9), np.uint8).reshape(-1, 3)
+
+_CHARMM_IONS = {"LIT": "LI", "SOD": "NA", "POT": "K", "RUB": "RB", "CES": "CS", "CAL": "CA", "BAR": "BA", "CLA": "CL"}
+_DUMMIES = "X", "XX", "BQ", "DU", "DUM", "M", "MW", "LP", "EP", "EPW", "Q"
+_ORGANIC = "HCNOSP"
+UNKNOWN = 255
+
+
+def _letters(name: str) -> str:
+    """`1HB` is HB, and `Fe2+` is Fe."""
+    return found[0] if (found := re.search("[A-Za-z]+", name)) else ""
+
+
+def from_symbol(symbol: str) -> int:
+    letters = _letters(symbol).upper()
+    return 0 if letters in _DUMMIES else _NUMBERS.get(letters, UNKNOWN)
+
+
+def from_atom_name(name: str, residue: str = "", starts_early: bool = False) -> int:
+    """`CA` is carbon in an amino acid, and calcium on its own.
+
+    Files that keep the PDB's alignment start a name one column early if its element has two letters.
+    """
+    letters = _letters(name)
+    upper, pair = letters.upper(), letters[:2].upper()
+    if upper == _letters(residue).upper() and (ion := from_symbol(_CHARMM_IONS.get(upper, upper))) != UNKNOWN:
+        return ion
+    if upper in _DUMMIES or not upper:
+        return 0
+    known = gemmi.find_tabulated_residue(residue)
+    if known and (known.is_amino_acid() or known.is_nucleic_acid()):
+        has_two_letters = upper in ("SE", "CL", "BR")
+    else:
+        unmistakable = pair in ("CL", "CU", "SE", "SI") or (upper == "NA" and not residue) or letters[1:2].islower()
+        has_two_letters = unmistakable or upper[0] not in _ORGANIC or (starts_early and len(name) < 4)
+    return _NUMBERS[pair] if has_two_letters and pair in _NUMBERS else _NUMBERS.get(upper[0], UNKNOWN)
+
+
+def for_each(words: NDArray[Any], number_of: Callable[[Any], int]) -> NDArray[np.uint8]:
+    """Asks once for each different word."""
+    different, places = np.unique(words, return_inverse=True)
+    return np.array([number_of(word) for word in different.tolist()], np.uint8)[places]
+
+
+def from_labels(labels: NDArray[Any]) -> NDArray[np.uint8] | None:
+    """From atomic numbers, symbols or atoms' names; None if some are none of those, like the A and B of a model."""
+    if labels.dtype.kind != "U":
+        return labels.astype(np.uint8) if np.isin(labels, range(len(SYMBOLS))).all() else None
+    for number_of in _from_symbol_or_number, from_atom_name:
+        if (numbers := for_each(labels, number_of)).max(initial=0) != UNKNOWN:
+            return numbers if numbers.any() or not len(numbers) else None
+    return None
+
+
+def _from_symbol_or_number(label: str) -> int:
+    return int(label) if label.isdecimal() and int(label) < len(SYMBOLS) else from_symbol(label)

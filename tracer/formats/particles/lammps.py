@@ -1,0 +1,71 @@
+"""LAMMPS text dumps, of the styles `atom` and `custom`."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracer.errors import TracerError, shown, within
+from tracer.formats.particles.columns import from_columns
+from tracer.formats.particles.spans import Span, scanning, streamed
+from tracer.formats.particles.trajectory import Particles, Trajectory
+from tracer.formats.text import CUT_SHORT, numbers, table
+
+# What follows x, y and z in the names of coordinates, best first: s is scaled to the box, and u is unwrapped.
+_COORDINATES = "", "s", "u", "su"
+
+
+def read_dump(path: Path) -> Trajectory:
+    spans: list[Span] = []
+    count, box, item = None, None, ""
+    with scanning(path) as cursor:
+        while line := cursor.next_filled():
+            place, item_before = f"line {cursor.line - 1}", item
+            item = " ".join(line.lower().split())
+            if item.startswith("item: number of atoms"):
+                count = cursor.count(cursor.next_filled())
+            elif item.startswith("item: box bounds"):
+                with within(place):
+                    box = _box(item, [numbers(cursor.next_filled().encode()) for _ in range(3)])
+            elif item.startswith("item: atoms") and count is not None:
+                names = item.split()[2:] or ["id", "type", "xs", "ys", "zs"]  # Early versions left them out.
+                spans.append(cursor.rows(count, (names, box)))
+                count = None
+            elif item.startswith(("item: time", "item: units")):
+                cursor.next_filled()
+            else:
+                hint = "check the number of atoms" if item_before.startswith("item: atoms") else CUT_SHORT
+                raise TracerError(f"expected an ITEM of a dump of atoms, not {shown(line)}; {hint}", place)
+    if item and not item.startswith("item: atoms"):
+        raise TracerError(f"ends before its last frame's atoms: {CUT_SHORT}")
+    return streamed(path, spans, _frame)
+
+
+def _box(item: str, rows: list[NDArray[Any]]) -> NDArray[np.float64]:
+    width = 4 if "abc" in item else 3 if "xy" in item else 2
+    if any(len(row) != width for row in rows):
+        raise TracerError(f"expected three lines of {width} numbers: {CUT_SHORT}")
+    bounds = np.array(rows)
+    if width == 4:  # Each line is an edge, and one coordinate of the corner.
+        return np.vstack((bounds[:, 3], bounds[:, :3]))
+    # A tilted box is given by the bounds of all its corners.
+    xy, xz, yz = bounds[:, 2] if width == 3 else (0, 0, 0)
+    low = bounds[:, 0] - (min(0, xy, xz, xy + xz), min(0, yz), 0)
+    high = bounds[:, 1] - (max(0, xy, xz, xy + xz), max(0, yz), 0)
+    x, y, z = high - low
+    return np.array((low, (x, 0, 0), (xy, y, 0), (xz, yz, z)))
+
+
+def _frame(lines: list[str], span: Span) -> Particles:
+    names, box = span.heading
+    columns = dict(zip(names, table(lines, span.line, len(names)), strict=True))
+    kind = next((kind for kind in _COORDINATES if f"x{kind}" in columns and f"y{kind}" in columns), None)
+    with within(f"line {span.line - 1}"):
+        if kind is None or ("s" in kind and box is None):
+            raise TracerError("has no coordinates; dump x y z, or xs ys zs with the box")
+        flat = np.full(len(columns[f"x{kind}"]), 0.5 if "s" in kind else 0.0)  # Two-dimensional runs leave out z.
+        positions = np.column_stack([columns.pop(axis + kind, flat) for axis in "xyz"])
+        if positions.dtype.kind != "f":
+            raise TracerError(f"is followed by coordinates that are not numbers: {CUT_SHORT}")
+    return from_columns((columns | {"pos": box[0] + positions @ box[1:] if "s" in kind else positions}).items(), box)

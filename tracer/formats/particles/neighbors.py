@@ -1,0 +1,63 @@
+"""How far apart particles are, and which are bonded."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracer.errors import TracerError
+from tracer.formats.content import sample
+from tracer.formats.ragged import runs
+
+_PROBES = 41
+_MOST_NEIGHBORS = 200  # on average, in one cell of the grid; no matter is a tenth as dense
+_CELLS_A_SIDE = 1 << 20
+# A cell itself, and the half of its neighbours that come after it.
+_STEPS = [step for step in itertools.product((-1, 0, 1), repeat=3) if step >= (0, 0, 0)]
+
+
+def spacing(positions: NDArray[Any]) -> float | None:
+    """The median distance from a particle to the nearest one that is somewhere else."""
+    few = sample(positions)
+    if not len(few) or not np.ptp(few, axis=0).any():
+        return None
+    axis = np.ptp(few, axis=0).argmax()
+    along, distances = np.ascontiguousarray(positions[:, axis]), []
+    for probe in sample(few, _PROBES):
+        distance = _nearest(few, probe)
+        if len(few) < len(positions):  # Any nearer one lies in a thin slab.
+            low, high = np.array((probe[axis] - distance, probe[axis] + distance), np.result_type(along, np.float32))
+            distance = min(distance, _nearest(positions[np.flatnonzero((along >= low) & (along <= high))], probe))
+        distances.append(distance)
+    return float(np.median(distances))
+
+
+def _nearest(points: NDArray[Any], probe: NDArray[np.float64]) -> float:
+    offsets = points - probe
+    squares = np.einsum("ij,ij->i", offsets, offsets)
+    return float(np.sqrt(squares.min(initial=np.inf, where=squares > 0)))
+
+
+def touching(positions: NDArray[Any], reach: NDArray[Any]) -> NDArray[np.intp]:
+    """The pairs that are apart, but by less than their two reaches together. They are found through a grid."""
+    if len(positions) < 2:
+        return np.empty((0, 2), np.intp)
+    # Cells far away share a number. That costs a few more comparisons, and loses no pair.
+    cells = ((positions - positions.min(axis=0)) / (2 * reach.max()) % _CELLS_A_SIDE).astype(np.int64)
+    strides = _CELLS_A_SIDE ** np.arange(2, -1, -1)
+    order = np.argsort(cells @ strides)
+    cells, positions, reach = cells[order], positions[order], reach[order]
+    keys, found = cells @ strides, []
+    for step in _STEPS:
+        wanted = (cells + step) % _CELLS_A_SIDE @ strides
+        starts = np.searchsorted(keys, wanted) if any(step) else np.arange(1, len(keys) + 1)
+        counts = np.searchsorted(keys, wanted, side="right") - starts
+        if counts.sum() > _MOST_NEIGHBORS * len(keys):
+            raise TracerError("the atoms are too crowded for bonds; check that the unit is the ångström", "style")
+        first, second = np.repeat(np.arange(len(keys)), counts), runs(starts, counts)
+        offsets = positions[first] - positions[second]
+        squares = np.einsum("ij,ij->i", offsets, offsets)
+        close = (squares > 1e-6 * reach[first] ** 2) & (squares < (reach[first] + reach[second]) ** 2)
+        found.append(np.column_stack((first[close], second[close])))
+    return order[np.concatenate(found)]
