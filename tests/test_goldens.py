@@ -16,7 +16,7 @@ LONGER_SIDE = 200
 def small_picture(scene, **settings):
     full = scene.render.size
     small = tuple(max(round(side * LONGER_SIDE / max(full)), 1) for side in full)
-    if scene.kind == "light2d":  # Its coordinates are pixels, so a smaller size would crop it.
+    if scene.kind == "light2d":  # Its coordinates are pixels, and its pictures are made for its own size.
         return PIL.Image.fromarray(tracer.render(scene, **settings).pixels).resize(small, PIL.Image.Resampling.BOX)
     return tracer.render(scene, size=small, **settings)
 

@@ -17,13 +17,30 @@ def size(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def word_or_triple(text: str) -> str | list[float]:
+def word_or_numbers(text: str) -> str | list[float]:
     """`1,0,2` and `[1, 0, 2]` are numbers; anything else is left for the scene to make sense of."""
     parts = text.strip("[]() ").replace(",", " ").split()
     try:
         return [float(part) for part in parts] if len(parts) > 1 else text
     except ValueError:
         return text
+
+
+def span(text: str) -> slice:
+    if not (match := re.fullmatch(r"(-?\d+)?:(-?\d+)?(?::(-?0*[1-9]\d*)?)?", text.replace(" ", ""))):
+        raise argparse.ArgumentTypeError(f"{shown(text)} is not a range; write it as in Python: 0:100, or ::10")
+    return slice(*(part and int(part) for part in match.groups()))
+
+
+def number_or_name(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def words(text: str) -> str | list[str]:
+    return [word.strip() for word in text.split(",")] if "," in text else text
 
 
 def value(kind: Any, metavar: str, help_text: str) -> dict[str, Any]:
@@ -40,7 +57,8 @@ SETTINGS: Flags = {
     "samples": value(int, "N", "rays a pixel; by default 1, and more at edges"),
     "sample_at": value(str, "PLACE", "center, or corner as in the book"),
     "engine": value(str, "NAME", "raytrace or raster"),
-    "shadows": switch("whether objects cast shadows"),
+    "shadows": {"nargs": "?", "const": True, "choices": ("hard", "soft", "sampled"), "help": "on; in 2D, which kind"},
+    "no_shadows": {"dest": "shadows", "action": "store_false", "default": None, "help": "off"},
     "highlights": switch("whether shiny objects show specular highlights"),
     "transparent": switch("leave the background out"),
     "depth": value(int, "N", "most bounces of a ray"),
@@ -50,23 +68,36 @@ SETTINGS: Flags = {
     "shading": value(str, "NAME", "rasterizer: flat, gouraud or phong"),
     "wireframe": switch("rasterizer: draw only edges"),
     "cull": switch("rasterizer: skip back faces"),
+    "map": switch("ray caster: an overhead map with the rays"),
     "threads": value(int, "N", "by default, one for each core"),
 }
 # Changes to the loaded scene.
 LOOK: Flags = {
-    "view": value(word_or_triple, "SIDE", "frame it all from front, back, left, right, top, bottom, corner or X,Y,Z"),
+    "view": value(word_or_numbers, "SIDE", "frame it all from front, back, left, right, top, bottom, corner or X,Y,Z"),
     "zoom": value(float, "FACTOR", "2 shows things twice as large"),
     "orthographic": switch("parallel rays, in place of perspective"),
-    "background": value(word_or_triple, "COLOR", "a name, #rrggbb, R,G,B or transparent"),
+    "background": value(word_or_numbers, "COLOR", "a name, #rrggbb, R,G,B or transparent"),
 }
 # The options of `tracer.load`.
 READING: Flags = {
     "frame": value(int, "N", "which frame of a trajectory, from 0; -1 is the last"),
     "style": value(str, "NAME", "space-filling or ball-and-stick"),
     "color_by": value(str, "NAME", "element, chain, type, x, y, z, or any column of the file"),
-    "colormap": value(str, "NAME", "for --color-by a number"),
-    "radius": value(float, "R", "of every particle"),
-    "up": value(str, "AXIS", "the file's axis that points up, such as z or -y"),
+    "colormap": value(words, "NAME", "for --color-by a number: a name, or colours to blend, such as navy,gold"),
+    "color_range": value(word_or_numbers, "LOW,HIGH", "the numbers at the colour map's two ends"),
+    "color": value(word_or_numbers, "COLOR", "one colour for everything"),
+    "texture": value(str, "FILE", "a picture to wrap a mesh in"),
+    "radius": value(number_or_name, "R", "of every particle, or the name of a column that has each one's"),
+    "hide": value(str, "NAMES", "elements, residues, types or water, with commas between"),
+    "box": switch("outline the simulation box"),
+    "up": value(word_or_numbers, "AXIS", "the file's axis that points up, such as z or -y"),
+}
+FILM: Flags = {
+    "turntable": {"action": "store_true", "default": None, "help": "go once around the objects"},
+    "frames": value(int, "N", "the film's length"),
+    "fps": value(float, "N", "frames a second (default: 25)"),
+    "range": value(span, "A:B:STEP", "which frames of a trajectory, as a slice in Python"),
+    "scheduler": value(str, "ADDRESS", "spread the frames over this Dask cluster"),
 }
 
 
@@ -91,7 +122,7 @@ def add_scene_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def given(arguments: argparse.Namespace, flags: Flags) -> dict[str, Any]:
-    return {name: chosen for name in flags if (chosen := getattr(arguments, name)) is not None}
+    return {name: chosen for name, chosen in vars(arguments).items() if name in flags and chosen is not None}
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import numpy as np
 from tracer.engines import engine_class
 from tracer.errors import TracerError
 from tracer.files import check_output, saving
+from tracer.image.destinations import is_transparent
 from tracer.image.image import Image, check_image_output
 from tracer.renderer import engine_name
 from tracer.scene.scene import AnyScene
@@ -24,11 +25,6 @@ def check_outputs(scene: AnyScene, settings: Any, pictures: list[Path], arrays: 
         if not hasattr(settings, "outputs"):
             raise TracerError(f"a {scene.kind} scene has no {name} array; leave its flag out", file=str(path))
         check_output(path, [".npy"])
-
-
-def is_transparent(scene: AnyScene, settings: Any) -> bool:
-    background = getattr(scene, "background", None)
-    return getattr(settings, "transparent", False) or (isinstance(background, str) and background == "transparent")
 
 
 def with_arrays(settings: Any, pictures: list[Path], arrays: dict[str, Path]) -> dict[str, Any]:

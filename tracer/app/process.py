@@ -78,7 +78,7 @@ def _exit_on(signal_number: int) -> NoReturn:
 
 def _exit(status: int) -> NoReturn:
     """Python's own exit would wait for threads that are compiling, then spend time taking Numba apart."""
-    for temporary in list(getattr(files, "unfinished", ())):
+    for temporary in list(files.unfinished):
         with contextlib.suppress(OSError):
             temporary.unlink()
     os._exit(status)

@@ -2,43 +2,41 @@
 
 import math
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from tracer.app import flags
 from tracer.errors import TracerError
-from tracer.formats import load as loading
+from tracer.formats.load import frames
 from tracer.renderer import with_settings
 from tracer.scene.camera import AutoCamera
 from tracer.scene.scene import AnyScene, Scene
 
 
 def load_scene(arguments: Namespace) -> AnyScene:
-    options = flags.given(arguments, flags.READING)
-    with flags.named_as_flags(options):
-        scene = loading.load(arguments.source, **options)
-    return with_look(scene, flags.given(arguments, flags.LOOK))
+    return SourceFrames(arguments, only=arguments.frame)[0]
 
 
 class SourceFrames(Sequence[AnyScene]):
-    """Every frame of the source, whatever `--frame` says, read as it is needed."""
+    """Every frame of the source, or `only` one, each read when it is asked for."""
 
-    def __init__(self, arguments: Namespace) -> None:
-        self.look, self.options = flags.given(arguments, flags.LOOK), flags.given(arguments, flags.READING)
-        self.options.pop("frame", None)
+    def __init__(self, arguments: Namespace, only: int | None = None) -> None:
+        self.look = flags.given(arguments, flags.LOOK)
+        self.options = flags.given(arguments, flags.READING) | {"frame": only}
         with flags.named_as_flags(self.options):
-            self.frames = loading.frames(arguments.source, **self.options)
+            self.frames = frames(arguments.source, **self.options)
 
     def __len__(self) -> int:
         return len(self.frames)
 
     def __getitem__(self, index: Any) -> Any:
-        with flags.named_as_flags(self.options):
-            scene = self.frames[index]
-        return with_look(scene, self.look)
+        [scene] = self.select([index])
+        return scene
 
-    def __iter__(self) -> Iterator[AnyScene]:
-        return (with_look(scene, self.look) for scene in self.frames)
+    def select(self, indices: Iterable[int]) -> Iterator[AnyScene]:
+        with flags.named_as_flags(self.options):
+            for scene in self.frames.select(indices):
+                yield with_look(scene, self.look)
 
 
 def settings_for(scene: AnyScene, arguments: Namespace) -> dict[str, Any]:

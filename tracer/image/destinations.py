@@ -1,8 +1,9 @@
-"""Keeping outputs off inputs, and off each other."""
+"""What has to be known of outputs before rendering: that they spare the inputs and each other, and need alpha."""
 
 import os
 from collections.abc import Hashable, Iterable
 from pathlib import Path
+from typing import Any
 
 from tracer.errors import TracerError
 
@@ -14,6 +15,11 @@ def check_apart(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
         if (identity := _identity(path)) in taken:
             raise TracerError(f"{taken[identity]}; choose another name", file=str(path))
         taken[identity] = "is named for two outputs"
+
+
+def is_transparent(scene: Any, settings: Any) -> bool:
+    background = getattr(scene, "background", None)
+    return getattr(settings, "transparent", False) or (isinstance(background, str) and background == "transparent")
 
 
 def _identity(path: Path) -> Hashable:

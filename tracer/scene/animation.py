@@ -31,6 +31,10 @@ class Animation(Value, frozen=True):
     frames: Annotated[int | None, whole_number(1, MOST_FRAMES)] = None  # the film's length
     fps: Annotated[float, number(0.01, 1000)] = 25.0
 
+    @property
+    def moves(self) -> bool:
+        return self.turntable or bool(self.keyframes)
+
     def check(self) -> None:
         if self.turntable and self.keyframes:
             raise TracerError("and keyframes would both move the camera; keep one of them", "turntable")

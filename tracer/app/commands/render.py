@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from tracer.app import flags
-from tracer.app.messages import progress_bar, say
+from tracer.app.messages import say
 from tracer.errors import TracerError
-from tracer.files import recording_inputs
+from tracer.film.names import names_a_film
 
 _ARRAYS = {"depth": "distance along the camera's axis", "normal": "surface normal", "object_id": "index in `objects`"}
 
@@ -23,16 +23,21 @@ def add_arguments(parser: ArgumentParser) -> None:
         group.add_argument(flags.flag(f"save_{name}"), **flags.value(Path, "FILE.npy", f"each pixel's {meaning}"))
     group.add_argument("--stats", action="store_true", help="print times and counts of rays as JSON")
     flags.add_scene_flags(parser)
+    flags.add(parser, "films", flags.FILM)
 
 
 def run(arguments: Namespace) -> int:
     if arguments.source is None:
         return _list_scenes(arguments)
     started = time.perf_counter()
+    from tracer.app.rendering import render_film, render_still
+
     arrays = {name: file for name in _ARRAYS if (file := getattr(arguments, f"save_{name}"))}
-    stats, written = _render_still(arguments, arrays)
+    is_film = bool(flags.given(arguments, flags.FILM)) or names_a_film(arguments.output or [])
+    paths = arguments.output or [_named_after(arguments.source, ".gif" if is_film else ".png")]
+    stats = (render_film if is_film else render_still)(arguments, paths, arrays)
     stats["total_seconds"] = time.perf_counter() - started
-    say(f"{', '.join(map(str, written))}: {stats['width']}×{stats['height']} in {stats['total_seconds']:.2f} s")
+    say(f"{', '.join(map(str, [*paths, *arrays.values()]))}: {_summary(stats)}")
     if arguments.stats:
         import json
 
@@ -43,38 +48,19 @@ def run(arguments: Namespace) -> int:
 def _list_scenes(arguments: Namespace) -> int:
     from tracer.formats.bundled import bundled_scenes
 
-    if arguments.output or arguments.stats:
+    if any(chosen for name, chosen in vars(arguments).items() if name != "command"):
         raise TracerError("there is nothing to render; name a file, or a bundled scene such as book/reflections")
     say("Name a file to render, or one of these bundled scenes:")
     print("\n".join(bundled_scenes()))
     return 0
 
 
-def default_output(source: str, suffix: str) -> Path:
+def _named_after(source: str, suffix: str) -> Path:
     name = Path(source)
     return Path(Path(name.stem if name.suffix.lower() == ".gz" else name).stem + suffix)
 
 
-def _render_still(arguments: Namespace, arrays: dict[str, Path]) -> tuple[dict[str, Any], list[Path]]:
-    from tracer.app import outputs, source
-    from tracer.image.destinations import check_apart
-    from tracer.renderer import Renderer, with_settings
-
-    started = time.perf_counter()
-    with recording_inputs() as inputs:
-        scene = source.load_scene(arguments)
-    load_seconds = time.perf_counter() - started
-
-    changes = source.settings_for(scene, arguments)
-    settings = with_settings(scene, scene.render, changes)
-    pictures = arguments.output or [default_output(arguments.source, ".png")]
-    written = [*pictures, *arrays.values()]
-    outputs.check_outputs(scene, settings, pictures, arrays)
-    check_apart(written, inputs)
-
-    with progress_bar() as job:
-        image = Renderer(scene, job=job, **changes, **outputs.with_arrays(settings, pictures, arrays)).render(job=job)
-    started = time.perf_counter()
-    outputs.save_outputs(image, pictures, arrays)
-    times = {"load_seconds": load_seconds, "save_seconds": time.perf_counter() - started}
-    return {"width": image.size[0], "height": image.size[1]} | image.stats | times, written
+def _summary(stats: dict[str, Any]) -> str:
+    frames = f"{stats['frames']:,} frames of " if stats.get("frames", 1) > 1 else ""
+    reused = f" ({stats['reused_frames']:,} kept from an earlier run)" if stats.get("reused_frames") else ""
+    return f"{frames}{stats['width']}×{stats['height']}{reused} in {stats['total_seconds']:.2f} s"

@@ -19,8 +19,12 @@ def run(arguments: Namespace) -> int:
 
     def load() -> Sequence[Any]:
         from tracer.app.source import SourceFrames
+        from tracer.formats.load import frame_numbers
 
-        return SourceFrames(arguments)
+        scenes = SourceFrames(arguments)
+        with flags.named_as_flags({"frame": arguments.frame}):
+            frame_numbers(len(scenes), arguments.frame)
+        return scenes
 
     process.expect_long_run()
     settings = flags.given(arguments, flags.SETTINGS)

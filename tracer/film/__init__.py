@@ -1,0 +1,1 @@
+"""Films: turntables, keyframed cameras and trajectories, to GIF, MP4 or numbered PNGs."""

@@ -1,0 +1,140 @@
+"""A film: which scene and which camera each frame has."""
+
+import itertools
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tracer.errors import TracerError, shown, within
+from tracer.files import recording_inputs
+from tracer.film.cameras import CameraPath, camera_path
+from tracer.film.local import ThisMachine
+from tracer.film.shots import Shot, code_fingerprint, fingerprint
+from tracer.formats.load import frames
+from tracer.formats.options import Options
+from tracer.image.destinations import is_transparent
+from tracer.image.image import Image
+from tracer.job import Job
+from tracer.renderer import with_settings
+from tracer.scene.animation import MOST_FRAMES, Animation
+from tracer.scene.camera import CAMERA, AutoCamera
+from tracer.scene.scene import AnyScene, Scene
+
+_TURNTABLE_FRAMES = 100
+
+
+class Film:
+    """`source` is a scene, a sequence of scenes, or anything that `load` takes. `range` is a slice of its frames.
+
+    The keywords are the fields of `Animation`, which override the scene's; the options of `load`; and settings.
+    """
+
+    def __init__(self, source: Any, *, range: slice = slice(None), camera: Any = None, **keywords: Any) -> None:
+        changes, options = (_taken(keywords, cls.__struct_fields__) for cls in (Animation, Options))
+        with recording_inputs() as self.inputs:
+            self._scenes = _as_scenes(source, options)
+            self._picked = _picked(len(self._scenes), range)
+            self._first = first = next(self._read(self._picked[:1]))
+        if changes.get("turntable"):
+            changes.setdefault("keyframes", ())
+        self.animation: Animation = (getattr(first, "animation", None) or Animation()).replace(**changes)
+        self._length = _length(self.animation, len(self._picked))
+        self.settings = with_settings(first, first.render, keywords)
+        self.transparent = is_transparent(first, self.settings)
+        self._changes = keywords | {"size": self.settings.size}
+        with within("camera"):
+            self._camera = None if camera is None else CAMERA.read(camera)
+        if not isinstance(first, Scene) and (self._camera or self.animation.moves):
+            place = "camera" if self._camera else "turntable" if self.animation.turntable else "keyframes"
+            raise TracerError(f"does not apply to a {first.kind} scene; leave it out", place)
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[Image]:
+        machine = ThisMachine()
+        return (machine.start(shot)(Job()) for shot in self.shots(Job()))
+
+    def save(self, *paths: str | os.PathLike[str], scheduler: Any = None, job: Job | None = None) -> dict[str, Any]:
+        """Writes .gif, .mp4 or numbered PNGs (`frame-%04d.png`), all from one render. Gives counts and times."""
+        from tracer.film.recorder import Recorder
+        from tracer.film.shoot import shoot
+
+        video = {"size": self.settings.size, "fps": self.animation.fps, "transparent": self.transparent}
+        recorder = Recorder([Path(path) for path in paths], len(self), self.inputs, **video)
+        job = job or Job()
+        return shoot(self.shots(job), recorder, scheduler, job)
+
+    def shots(self, job: Job) -> Iterator[Shot]:
+        """What each frame shows. Scenes are read one at a time."""
+        repeats = Counter(self._picked[number * len(self._picked) // len(self)] for number in range(len(self)))
+        path, numbers = self._camera_path(self._read(repeats, job)), itertools.count()
+        for scene, count in zip(self._read(repeats, job), repeats.values(), strict=True):
+            settings = with_settings(scene, scene.render, self._changes | {"threads": None})
+            visible = msgspec.structs.asdict(scene) | {"render": settings, "animation": None}
+            setup = fingerprint((code_fingerprint(), scene.kind, visible))
+            for number in itertools.islice(numbers, count):
+                yield Shot(number, scene, self._changes, path(number) if path else None, setup)
+
+    def _camera_path(self, scenes: Iterable[Any]) -> CameraPath | None:
+        """None leaves each scene its own camera."""
+        if not isinstance(self._first, Scene):
+            return None
+        camera = self._camera or self._first.camera or AutoCamera()
+        if not (self._camera or self.animation.moves or isinstance(camera, AutoCamera)):
+            return None
+        width, height = self.settings.size
+        return camera_path(camera, self.animation, len(self), width / height, self._first, scenes)
+
+    def _read(self, indices: Iterable[int], job: Job | None = None) -> Iterator[AnyScene]:
+        select = getattr(self._scenes, "select", None)  # A file is quicker to read in one pass.
+        for scene in select(indices) if select else (self._scenes[index] for index in indices):
+            if not isinstance(scene, AnyScene):
+                raise TracerError(f"expected a scene for each frame, not {shown(scene)}")
+            if job:
+                job.check()
+            yield scene
+
+
+def _taken(keywords: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    return {name: keywords.pop(name) for name in names if name in keywords}
+
+
+def _as_scenes(source: Any, options: dict[str, Any]) -> Any:
+    if isinstance(source, AnyScene):
+        source = [source]
+    if isinstance(source, Iterator):
+        raise TracerError("a film reads its scenes twice, to frame and to draw them; give a list, not an iterator")
+    if hasattr(source, "select") or (isinstance(source, Sequence) and source and isinstance(source[0], AnyScene)):
+        for name in options:
+            raise TracerError("does not apply to scenes that are already loaded; leave it out", name)
+        return source
+    return frames(source, **options)
+
+
+def _picked(count: int, part: Any) -> range:
+    try:
+        picked = range(count)[part]
+    except (TypeError, ValueError, IndexError):
+        picked = None
+    if not isinstance(picked, range):
+        raise TracerError(f"expected a slice whose step is not 0, not {shown(part)}", "range")
+    if not picked:
+        raise TracerError(f"picks none of the frames, which run from 0 to {count - 1}; widen it", "range")
+    return picked
+
+
+def _length(animation: Animation, scenes: int) -> int:
+    if animation.frames:
+        return animation.frames
+    if len(animation.keyframes) > 1:
+        length = max(round(animation.keyframes[-1].time * animation.fps), 1) + 1
+    else:
+        length = max(scenes, _TURNTABLE_FRAMES) if animation.turntable else scenes
+    if length > MOST_FRAMES:
+        raise TracerError(f"the film would have {length:,} frames, past the limit of {MOST_FRAMES:,}; shorten it")
+    return length

@@ -1,0 +1,64 @@
+"""All the outputs of one film, fed from one render."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from tracer.errors import TracerError
+from tracer.files import check_output
+from tracer.film.names import WRITERS, can_hold_a_film, is_numbered
+from tracer.film.numbered import NumberedPictures
+from tracer.film.shots import Shot
+from tracer.image.destinations import check_apart
+
+
+class Recorder:
+    """Making one checks the outputs. Files that hold a whole film appear when its `with` block succeeds."""
+
+    def __init__(self, paths: Sequence[Path], length: int, inputs: Iterable[Path], **video: Any) -> None:
+        if not paths:
+            raise TracerError("name a file to write, such as film.gif")
+        for path in paths:
+            if not can_hold_a_film(path):
+                remedy = f"end it in {' or '.join(WRITERS)}, or number the frames: {path.stem or 'frame'}-%04d.png"
+                raise TracerError(f"can't hold a film; {remedy}", file=str(path))
+        self.length = length
+        self.sequences = [NumberedPictures(path) for path in paths if is_numbered(path)]
+        whole = [path for path in paths if not is_numbered(path)]
+        files = whole + [sequence.path(number) for sequence in self.sequences for number in range(length)]
+        for path in files:
+            check_output(path, [".png", *WRITERS])
+        check_apart(files, inputs)
+        self.writers = [resolve_name(WRITERS[path.suffix.lower()])(path, **video) for path in whole]
+
+    def __enter__(self) -> "Recorder":
+        with ExitStack() as stack:
+            for writer in self.writers:
+                next(stack.enter_context(closing(writer)))
+            self._abandon = stack.pop_all()
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        with self._abandon:
+            if error is None:
+                for writer in self.writers:
+                    with suppress(StopIteration):
+                        writer.send(None)
+                for sequence in self.sequences:
+                    sequence.warn_of_leftovers(self.length)
+
+    def holders(self, shot: Shot) -> list[NumberedPictures]:
+        """The sequences in which an earlier run left this very frame."""
+        return [sequence for sequence in self.sequences if sequence.holds(shot)]
+
+    def add(self, shot: Shot, holders: list[NumberedPictures], pixels: Any) -> None:
+        """`pixels` is None if there are holders to take them from."""
+        lacking = [sequence for sequence in self.sequences if sequence not in holders]
+        if pixels is None and (lacking or self.writers):
+            pixels = holders[0].read(shot)
+        for sequence in lacking:
+            sequence.write(shot, pixels)
+        for writer in self.writers:
+            writer.send(pixels)
