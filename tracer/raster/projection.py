@@ -1,0 +1,93 @@
+"""Transforms, perspective projection and back-face culling (chapters 9, 10 and 12), for 16 triangles at once."""
+
+from tracer.compute.across import to_bits
+from tracer.compute.jit import function, inline
+from tracer.compute.lanes import maximum, minimum, splat
+from tracer.compute.tables import F32, Record, Vector
+from tracer.compute.vec3 import Vec3, cross, dot, vec3
+from tracer.raster.batch import ON_CANVAS, POSITION, PROJECTED, Batch, get, put
+from tracer.raster.canvas import Canvas
+from tracer.raster.instances import InstanceRow
+from tracer.raster.tile import Tile, blocks_under
+from tracer.raster.triples import (
+    Affine,
+    Affine32,
+    StoredTriple,
+    Triple,
+    anchor,
+    compose,
+    in_lanes,
+    moved,
+    scaled,
+    transformed,
+    transformed_points,
+    triple,
+)
+
+GUARD_BAND = 4096.0  # pixels around the canvas: a triangle that stays within them needs no clipping
+
+
+class Pose(Record):
+    """How the canvas sees an instance. Everything is in the shape's own space."""
+
+    projection: Affine
+    eye: StoredTriple
+    forward: StoredTriple
+
+    # The same for POSITION, which is measured from a nearby origin, in a handy unit.
+    anchored: Affine
+    anchored32: Affine32
+    viewer: Vector  # the eye or, if orthographic, the direction toward it
+    convergence: F32  # 1, or 0 if orthographic
+
+
+@function
+def start_instance(pose: Pose, canvas: Canvas, instance: InstanceRow) -> None:
+    compose(pose.projection, canvas.projection, instance.to_scene)
+    pose.eye[0], pose.eye[1], pose.eye[2] = transformed(instance.from_scene, triple(canvas.eye), 1.0)
+    pose.forward[0], pose.forward[1], pose.forward[2] = transformed(instance.from_scene, triple(canvas.forward), 0.0)
+
+
+@function
+def measure_from(pose: Pose, canvas: Canvas, origin: Triple, unit: float) -> None:
+    anchor(pose.anchored, pose.projection, origin, unit)
+    for entry in range(12):
+        pose.anchored32[entry] = pose.anchored[entry]
+    if canvas.orthographic:
+        pose.viewer, pose.convergence = -in_lanes(triple(pose.forward)), 0.0
+    else:
+        pose.viewer, pose.convergence = in_lanes(scaled(moved(triple(pose.eye), origin, -1.0), 1 / unit)), 1.0
+
+
+@inline
+def face_normals(batch: Batch) -> Vec3:
+    """Not of unit length. They point to the front, from where the book's triangles run clockwise."""
+    first = get(batch, POSITION, 0)
+    return cross(get(batch, POSITION, 1) - first, get(batch, POSITION, 2) - first)
+
+
+@function
+def project_triangles(tile: Tile, canvas: Canvas, pose: Pose, batch: Batch) -> int:
+    """Takes the batch's POSITION to the canvas. Gives a bit for each triangle that may be seen on this tile."""
+    low, high = vec3(3e38, 3e38, 3e38), vec3(-3e38, -3e38, -3e38)
+    any_behind, all_behind = splat(False), splat(True)
+    for corner in range(3):
+        point = transformed_points(pose.anchored32, get(batch, POSITION, corner))
+        if canvas.orthographic:
+            on_canvas = vec3(point.x, point.y, -point.z)
+        else:
+            nearness = 1.0 / maximum(point.z, canvas.near)
+            on_canvas = vec3(point.x * nearness, point.y * nearness, nearness)
+        put(batch, PROJECTED, corner, point)
+        put(batch, ON_CANVAS, corner, on_canvas)
+        low, high = minimum(on_canvas, low), maximum(on_canvas, high)
+        any_behind |= point.z < canvas.near
+        all_behind &= point.z < canvas.near
+
+    lanes = to_bits((blocks_under(tile, low, high)[4] | any_behind) & ~all_behind)
+    if lanes:
+        to_viewer = pose.viewer - get(batch, POSITION, 0) * pose.convergence
+        batch.backs = to_bits(dot(face_normals(batch), to_viewer) < 0.0)
+        reach = maximum(high, -low) - GUARD_BAND
+        batch.to_clip = to_bits(any_behind | (reach.x > canvas.width / 2) | (reach.y > canvas.height / 2))
+    return lanes & ~batch.backs if tile.culls else lanes

@@ -1,0 +1,168 @@
+"""Choosing and drawing each light's shadow maps.
+
+One map for the whole scene would spend its texels on what is out of sight. So a small depth picture first finds what
+the camera sees; that is split by depth, and each part gets a map that just covers it. Coarse maps cover the rest.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracer.compute.lanes import WIDTH, Float
+from tracer.compute.tables import F32, Int64, Table
+from tracer.raster.canvas import Canvas, new_canvas
+from tracer.raster.shadow_maps import ShadowMap, Shadows
+from tracer.raster.tile import NOTHING
+from tracer.scene.space import FAR, Space
+from tracer.scene.view import axes
+
+_SURVEY_SIDE = 96  # cells along the longer side of the depth picture
+_MARGIN = 2.5  # cells
+_MOST_SLICES = 8  # of depth, each twice as far as the one before
+_TEXELS_A_PIXEL, _LEAST_TEXELS, _MOST_TEXELS = 4, 1 << 17, 1 << 26  # the last of all the maps together
+_COARSE_SIDE = 384
+_PARALLEL = 300  # A light this many times farther than what is seen is wide counts as directional.
+_CUBE_FACES = [np.array(axes(forward, (0, 1, 0), False)) for forward in (*np.eye(3), *-np.eye(3))]
+
+DrawDepth = Callable[[Canvas, Table[Any]], None]
+
+
+class _Seen(NamedTuple):
+    """A grid of what the camera sees, in the kernels' space."""
+
+    points: NDArray[np.float64]
+    pixels: NDArray[np.float64]  # their widths there
+    slices: list[NDArray[np.bool_]]
+    cell: float  # in pixels
+
+
+class _Chart(NamedTuple):
+    """A map to be drawn: a rectangle on a light's viewport."""
+
+    eye: Any
+    axes: Any
+    orthographic: bool
+    near: float
+    low: Any
+    high: Any
+    texel: float
+    fineness: float  # a texel's width on what it covers
+
+
+def _survey(camera: Canvas, space: Space, view_axes: Any, draw_depth: DrawDepth) -> _Seen:
+    cell = max(camera.width, camera.height, _SURVEY_SIDE) / _SURVEY_SIDE
+    width, height = (4 * math.ceil((side / cell + 2) / 4) for side in (camera.width, camera.height))
+    canvas = new_canvas(space.origin, view_axes, camera.pixel * cell, (width, height), space.scale, camera.orthographic)
+    canvas.cull, blocks = camera.cull, Table.empty(Float, width * height // WIDTH)
+    draw_depth(canvas, blocks)
+    nearness = blocks.array.reshape(height // 4, width // 4, 4, 4).swapaxes(1, 2).reshape(height, width).astype(float)
+
+    hit = nearness > np.float32(NOTHING)
+    depth = np.where(hit, -nearness if camera.orthographic else 1 / nearness, 1.0)
+    pixels = camera.pixel * (np.full_like(depth, space.scale) if camera.orthographic else depth)
+    x, y = np.arange(width) - (width - 1) / 2, (height - 1) / 2 - np.arange(height)[:, None]
+    points = np.stack((x * cell * pixels, y * cell * pixels, depth), axis=-1) @ view_axes
+    if not hit.any():
+        return _Seen(points, pixels, [], cell)
+    levels = np.where(hit, np.log2(pixels / pixels[hit].min()), -1).astype(int)
+    counts = np.bincount(levels[hit])
+    fullest = np.argsort(-counts, kind="stable")[: min(_MOST_SLICES, np.count_nonzero(counts))]
+    slices = [_grown(levels == level) & hit & (abs(levels - level) <= 1) for level in fullest]
+    return _Seen(points, pixels, slices, cell)
+
+
+def _grown(cells: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """With their neighbours, so that what lies between two groups of cells is in both."""
+    rows = cells.copy()
+    rows[1:] |= cells[:-1]
+    rows[:-1] |= cells[1:]
+    grown = rows.copy()
+    grown[:, 1:] |= rows[:, :-1]
+    grown[:, :-1] |= rows[:, 1:]
+    return grown
+
+
+def _fitted(seen: _Seen, cells: Any, eye: Any, basis: Any, near: float | None) -> _Chart:
+    """`near` is None for a view in perspective."""
+    x, y, z = basis @ (seen.points[cells] - eye).T
+    distance = z if near is None else np.ones(1)
+    across, pixels = np.array((x, y)) / distance, seen.pixels[cells] / distance
+    margin = pixels * (_MARGIN * seen.cell)
+    low, high = (across - margin).min(axis=1), (across + margin).max(axis=1)
+    if near is None:
+        low, high = np.clip(low, -1.1, 1.0), np.clip(high, -1.0, 1.1)
+    texels = max(_TEXELS_A_PIXEL * len(z) * seen.cell**2, _LEAST_TEXELS)
+    texel = max(pixels.min() / 2, math.sqrt(np.prod(high - low) / texels))
+    return _Chart(eye, basis, near is not None, near or 0.0, low, high, texel, texel * distance.mean())
+
+
+def _charts(light: Any, seen: _Seen, corners: Any) -> Iterator[_Chart]:
+    position = light["position"].astype(float)
+    points = seen.points[np.any(seen.slices, axis=0)] if seen.slices else corners
+    distance = math.inf if light["is_directional"] else math.dist(position, points[0])
+    if distance > _PARALLEL * math.hypot(*np.ptp(points, axis=0)) > 0 or light["is_directional"]:
+        basis = np.array(axes(-position if light["is_directional"] else points[0] - position, (0, 1, 0), False))
+        for cells in [*seen.slices, None]:
+            eye = points[0] if cells is None else seen.points[cells].mean(axis=0)
+            near = -FAR if light["is_directional"] else basis[2] @ (position - eye)
+            if cells is not None:
+                yield _fitted(seen, cells, eye, basis, near)
+            else:
+                across = basis[:2] @ (corners - eye).T
+                low, high = across.min(axis=1), across.max(axis=1)
+                yield _Chart(eye, basis, True, near, low, high, max(*high - low, 1.0) / _COARSE_SIDE, math.inf)
+        return
+
+    toward = seen.points - position
+    reach = np.maximum(np.maximum(abs(toward[..., 0]), abs(toward[..., 1])), abs(toward[..., 2]))
+    for basis in _CUBE_FACES:
+        depth = toward @ basis[2]
+        facing = _grown(depth >= reach) & (depth > reach / 2)
+        for cells in seen.slices:
+            if (cells := cells & facing).any():
+                yield _fitted(seen, cells, position, basis, None)
+        edge = np.full(2, 1.05)
+        yield _Chart(position, basis, False, 0.0, -edge, edge, 6 / _COARSE_SIDE, math.inf)
+
+
+def _size(chart: _Chart, coarsening: float) -> tuple[int, int]:
+    width, height = (4 * math.ceil(side / (chart.texel * coarsening) / 4 + 1) for side in chart.high - chart.low)
+    return width, height
+
+
+def draw_shadow_maps(
+    lights: Any, camera: Canvas, space: Space, view_axes: Any, corners: Any, draw_depth: DrawDepth
+) -> Shadows:
+    """`lights` are LightRows, and `corners` are those of a box around the scene."""
+    seen, corners = _survey(camera, space, view_axes, draw_depth), space.points(corners)
+    charts = [
+        sorted(_charts(light, seen, corners), key=lambda chart: chart.fineness) if light["casts_shadows"] else []
+        for light in lights
+    ]
+    first_maps = np.cumsum([0, *map(len, charts)])
+    every = [chart for own in charts for chart in own]
+    coarsening = math.sqrt(max(sum(math.prod(_size(chart, 1.0)) for chart in every) / _MOST_TEXELS, 1.0))
+    sizes = [_size(chart, coarsening) for chart in every]
+
+    nearness, maps, start = Table.empty(F32, sum(map(math.prod, sizes))), [], 0
+    from_space = np.linalg.inv(space.matrix())
+    for chart, (width, height) in zip(every, sizes, strict=True):
+        texel, middle = chart.texel * coarsening, (chart.low + chart.high) / 2
+        unit = 1 / space.scale if chart.orthographic else 1.0
+        eye = chart.eye / space.scale + space.origin
+        canvas = new_canvas(
+            eye, chart.axes, texel * unit, (width, height), space.scale, chart.orthographic, middle * unit
+        )
+        canvas.near = chart.near or canvas.near
+        draw_depth(canvas, Table(Float, nearness.array[start : start + width * height]))
+
+        projection = canvas.projection.reshape(3, 4) @ from_space
+        divisor = (0, 0, 0, 1) if chart.orthographic else projection[2]
+        projection[:2] += np.outer(((width - 1) / 2, (height - 1) / 2), divisor)
+        maps.append(ShadowMap(projection=projection.ravel(), orthographic=chart.orthographic, texel=texel, start=start))
+        maps[-1].width, maps[-1].height = width, height
+        start += width * height
+    return Shadows(maps=ShadowMap.table(maps), first_maps=Table(Int64, first_maps), nearness=nearness)

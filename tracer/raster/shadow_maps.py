@@ -1,0 +1,81 @@
+"""Shadow maps (chapter 15): a point is in shadow if the light's own depth buffer has something nearer."""
+
+from typing import Any
+
+from tracer.compute.across import any_lane
+from tracer.compute.functions import clamp, mix
+from tracer.compute.jit import function, inline
+from tracer.compute.lanes import Float, Int, Mask, maximum, splat, sqrt, to_int, where
+from tracer.compute.memory import rest
+from tracer.compute.tables import F32, Flag, Int32, Int64, Record, Table
+from tracer.compute.vec3 import Vec3, dot
+from tracer.raster.triples import Affine32, transformed_directions, transformed_points
+
+# A point is lifted off its surface, or the surface would shadow itself. In texels:
+_LIFT, _LIFT_ON_A_SLOPE = 0.3, 1.4
+_ROUNDING = 2e-6
+
+
+class ShadowMap(Record):
+    projection: Affine32  # from where the lights are, to texels counted from the middle of the first
+    orthographic: Flag
+    texel: F32  # its width; in perspective, at a depth of 1
+    width: Int32  # a multiple of 4
+    height: Int32
+    start: Int64
+
+
+class Shadows(Record):
+    maps: Table[ShadowMap]  # each light's, from its finest to its coarsest
+    first_maps: Table[Int64]  # of each light, and one past the last
+    nearness: Table[F32]  # in blocks of 4×4 texels
+
+
+@inline
+def _passes(nearness: Table[F32], width: int, column: Int, row: Int, own: Float) -> Float:
+    place = (row & ~3) * width + ((column & ~3) << 2) + ((row & 3) << 2) + (column & 3)
+    return where(nearness[place] > own, 0.0, 1.0)
+
+
+@function
+def light_through_maps(shadows: Shadows, light: int, point: Vec3, normal: Vec3, to_light: Vec3, lit: Mask) -> Float:
+    """The share of a light that reaches these points."""
+    cosine = dot(normal, to_light)
+    lift = normal * (_LIFT + _LIFT_ON_A_SLOPE * sqrt(maximum(1.0 - cosine * cosine, 0.0)))
+    share = splat(1.0)
+    for index in range(shadows.first_maps[light], shadows.first_maps[light + 1]):
+        chart = shadows.maps[index]
+        seen = transformed_points(chart.projection, point)
+        texel = splat(chart.texel) if chart.orthographic else seen.z * chart.texel
+        seen += transformed_directions(chart.projection, lift) * texel
+        x, y, own, inside = seen.x, seen.y, -seen.z, lit
+        if not chart.orthographic:
+            own = 1.0 / seen.z
+            x, y, inside = x * own, y * own, lit & (seen.z > 0.0)
+        inside &= (x >= 0.0) & (x < chart.width - 1) & (y >= 0.0) & (y < chart.height - 1)
+        if not any_lane(inside):
+            continue
+
+        # Blend the four nearest texels' answers, not their depths.
+        column, row = to_int(clamp(x, 0.0, chart.width - 2)), to_int(clamp(y, 0.0, chart.height - 2))
+        nearness, width, own = rest(shadows.nearness, chart.start), chart.width, own + abs(own) * _ROUNDING
+        upper = mix(
+            _passes(nearness, width, column, row, own), _passes(nearness, width, column + 1, row, own), x - column
+        )
+        lower = mix(
+            _passes(nearness, width, column, row + 1, own),
+            _passes(nearness, width, column + 1, row + 1, own),
+            x - column,
+        )
+        share = where(inside, mix(upper, lower, y - row), share)
+        lit &= ~inside
+        if not any_lane(lit):
+            break
+    return share
+
+
+@inline
+def unshadowed(context: Any, index: int, to_light: Vec3, distance: Float, lit: Mask) -> Float:
+    """For `compute_lighting`."""
+    shadows, point, normal, wanted = context
+    return light_through_maps(shadows, index, point, normal, to_light, lit) if wanted else splat(1.0)
