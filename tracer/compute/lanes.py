@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import lower_builtin, models, register_model
+from numba.extending import lower_builtin, lower_cast, models, register_model
 
 WIDTH = 16
 I1, I32, I64, F32 = ir.IntType(1), ir.IntType(32), ir.IntType(64), ir.FloatType()
@@ -63,6 +63,9 @@ def widen(context: Any, builder: ir.IRBuilder, value: ir.Value, kind: types.Type
     if kind.element != types.float32 and to.element == types.float32:
         value = builder.sitofp(value, to.vector)
     return value
+
+
+lower_cast(types.Number, Lanes)(lambda context, builder, kind, to, value: widen(context, builder, value, kind, to))
 
 
 def llvm(builder: ir.IRBuilder, name: str, *arguments: ir.Value, result: ir.Type | None = None) -> ir.Value:

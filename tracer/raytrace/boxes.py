@@ -1,0 +1,67 @@
+"""Bounding boxes, as the BVH builder wants them: 8 floats, so that one `minimum` unites two boxes."""
+
+from typing import Any
+
+from tracer.compute.across import lane_index8, permute
+from tracer.compute.jit import inline, kernel
+from tracer.compute.lanes import Float8, bits_float, float_bits, splat8, where
+from tracer.compute.memory import load8, store
+from tracer.compute.tables import F32, F64, Table
+from tracer.raytrace.rays import KIND_BITS, ROUNDING
+
+# The lanes are: the low x, y and z; the size; the high x, y and z, negated; the bits of the primitive's number.
+FLOATS = 8
+SIZE_LANE, HIGH_LANES, PRIMITIVE_LANE = 3, 4, 7
+NOWHERE = 1e30  # in every lane, the empty box
+
+
+@inline
+def put_box(boxes: Table[F32], place: int, primitive: int, low: Any, high: Any) -> None:
+    """`low` and `high` are triples. The box grows a little, so that rounding can't make a ray miss it."""
+    slack = ROUNDING * max(max(high[0], -low[0]), max(high[1], -low[1]), max(high[2], -low[2]))
+    start = FLOATS * place
+    for axis in range(3):
+        boxes[start + axis], boxes[start + HIGH_LANES + axis] = low[axis] - slack, -high[axis] - slack
+    boxes[start + SIZE_LANE] = (high[0] - low[0]) + (high[1] - low[1]) + (high[2] - low[2])
+    boxes[start + PRIMITIVE_LANE] = bits_float(splat8(primitive))[0]
+
+
+@kernel
+def put_boxes(boxes: Table[F32], corners: Table[F64], kind: int, first: int) -> None:
+    """From rows of six numbers, for the primitives of one kind from `first` on."""
+    for row in range(len(corners) // 6):
+        at = 6 * row
+        low, high = (corners[at], corners[at + 1], corners[at + 2]), (corners[at + 3], corners[at + 4], corners[at + 5])
+        put_box(boxes, row, (first + row) << KIND_BITS | kind, low, high)
+
+
+@inline
+def box_at(boxes: Table[F32], place: int) -> Float8:
+    return load8(boxes, FLOATS * place)
+
+
+@inline
+def set_box(boxes: Table[F32], place: int, box: Float8) -> None:
+    store(boxes, FLOATS * place, box)
+
+
+@inline
+def primitive_of(box: Float8) -> int:
+    return float_bits(box)[PRIMITIVE_LANE]
+
+
+@inline
+def _negated_high(box: Float8) -> Float8:
+    return where(lane_index8() < SIZE_LANE, permute(box, lane_index8() + HIGH_LANES), 0.0)
+
+
+@inline
+def sort_keys(box: Float8) -> Float8:
+    """The four things by which boxes can be parted: twice the centre's x, y and z, and the size."""
+    return where(lane_index8() <= SIZE_LANE, box, 0.0) - _negated_high(box)
+
+
+@inline
+def half_area(box: Float8) -> float:
+    sides = where(lane_index8() < SIZE_LANE, box, 0.0) + _negated_high(box)
+    return sides[0] * (sides[1] + sides[2]) + sides[1] * sides[2]

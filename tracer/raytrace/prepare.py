@@ -1,0 +1,160 @@
+"""From a scene to the tables that the kernels read, and the trees over them."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracer.compute.tables import F32, F64, Int32, Table, Vector
+from tracer.errors import TracerError
+from tracer.job import Job
+from tracer.raytrace.boxes import FLOATS, PRIMITIVE_LANE, put_boxes
+from tracer.raytrace.bvh import build_trees
+from tracer.raytrace.combinations import solid_tables
+from tracer.raytrace.cones import ConeRow
+from tracer.raytrace.gather import Gathered
+from tracer.raytrace.model import Model
+from tracer.raytrace.parts import frame_table, part_table
+from tracer.raytrace.rays import INSTANCE, KIND_BITS, PLANE, SOLID
+from tracer.raytrace.solids import fill_affines
+from tracer.raytrace.spheres import SphereRow
+from tracer.raytrace.traversal import TRUE_LANES, Forest
+from tracer.raytrace.triangles import PlaneRow, TriangleRow
+from tracer.raytrace.world import INSTANCE_TREE, Extras, InstanceRow, World
+from tracer.scene.backgrounds import Environment
+from tracer.scene.placement import bounding_balls, box_of, is_endless
+from tracer.scene.scene import Scene
+from tracer.scene.shapes import Plane
+from tracer.scene.space import FAR, Space
+from tracer.scene.transform import apply, apply_to_normals
+from tracer.scene.view import View
+from tracer.shading.materials import material_table, needs_extras
+from tracer.shading.sky import sky_record
+from tracer.shading.textures import TextureShelf
+
+MOST_PRIMITIVES = (1 << 31 - KIND_BITS) - 1
+_FEW = 10  # spheres and planes, that are quicker to test than a tree is to enter
+_EVERYWHERE = (-FAR,) * 3 + (FAR,) * 3
+_NO_SPAN = np.array(((np.inf,) * 3, (-np.inf,) * 3))
+
+
+def _union(spans: list[Any]) -> NDArray[np.float64]:
+    stacked = np.array([_NO_SPAN, *spans])
+    return np.array((stacked[:, 0].min(axis=0), stacked[:, 1].max(axis=0)))
+
+
+def corners_of(span: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.array(list(itertools.product(*span.T)))
+
+
+class Prepared:
+    """`world` and `extras` are for the kernels. `span` holds everything but the planes through `plane_points`."""
+
+    def __init__(self, scene: Scene, view: View, job: Job, threads: int | None) -> None:
+        gathered = Gathered(scene)
+        shared: list[Any] = [part.model for part in gathered.shared.values()]
+        if sum(model.count for model in (gathered.main, *shared)) > MOST_PRIMITIVES:
+            raise TracerError(f"the scene has more than {MOST_PRIMITIVES:,} primitives; use instances, or fewer")
+        self.parts = gathered.parts
+        instance_spans = self._place_models(gathered, shared)
+        solid_spans = [np.array(box_of(bounding_balls([placed]))) for placed, _ in gathered.combinations]
+        self.span = _union([*gathered.main.join(), *instance_spans, *solid_spans])
+        self.plane_points = [
+            apply(part.placed.matrix, part.placed.shape.point)
+            for part in self.parts
+            if isinstance(part.placed.shape, Plane)
+        ]
+        self.space = gathered.main.space = self.space_for(view)
+
+        self.world, self.extras = World(), Extras(front=1 if scene.right_handed else -1)
+        self._add_geometry(gathered, shared, solid_spans, instance_spans, job, threads)
+        self._add_looks(scene, gathered)
+
+    def space_for(self, view: View) -> Space:
+        return Space.around(view, *self.span, self.plane_points)
+
+    def _place_models(self, gathered: Gathered, shared: list[Model]) -> list[Any]:
+        """Gives each shared model a space and a root, and finds the span of each instance."""
+        corners = {}
+        for root, model in enumerate(shared, INSTANCE_TREE + 1):
+            span = _union(model.join())
+            model.space, model.root, corners[id(model)] = Space.of_box(*span), root, corners_of(span)
+        parts = [self.parts[number] for number in gathered.instances]
+        moved = [apply(part.from_stored(), corners[id(part.model)]) for part in parts]
+        return [(points.min(axis=0), points.max(axis=0)) for points in moved]
+
+    def _add_geometry(
+        self, gathered: Gathered, shared: list[Model], solid_spans: Any, instance_spans: Any, job: Job, threads: Any
+    ) -> None:
+        world, extras, main = self.world, self.extras, gathered.main
+        rows = {
+            name: Table.empty(row, sum(getattr(model, name).count for model in (main, *shared)))
+            for name, row in (("spheres", SphereRow), ("triangles", TriangleRow), ("cones", ConeRow))
+        }
+        world.spheres, world.triangles, extras.cones = rows.values()
+        world.planes = self._plane_table(gathered)
+        extras.solids, extras.steps = solid_tables(gathered.combinations, self.space)
+
+        solid_boxes = [
+            _EVERYWHERE if is_endless(placed) else np.nan_to_num(self.space.points(span), posinf=0, neginf=0).ravel()
+            for (placed, _), span in zip(gathered.combinations, solid_spans, strict=True)
+        ]
+        instance_boxes = self.space.points(np.reshape(instance_spans, (-1, 2, 3)))
+        others = (PLANE, [_EVERYWHERE] * len(gathered.planes)), (SOLID, solid_boxes), (INSTANCE, instance_boxes)
+        sizes = [main.count, *(len(corners) for _, corners in others), *(model.count for model in shared)]
+        ends = list(itertools.accumulate(sizes))
+        boxes = Table.empty(F32, FLOATS * ends[-1])
+        used = dict.fromkeys(rows, 0)
+        for model, start in zip((main, *shared), (0, *ends[3:]), strict=False):
+            model.pack(rows, used, boxes.array[FLOATS * start :], job, threads)
+        for (kind, corners), start in zip(others, ends, strict=False):
+            if len(corners):
+                put_boxes(Table(F32, boxes.array[FLOATS * start :]), Table(F64, corners), kind, 0)
+
+        extras.instances = self._instance_table(gathered)
+        world.is_small = ends[-1] == len(world.spheres) + len(world.planes) <= _FEW and not shared
+        if world.is_small:
+            world.few = Table(Int32, boxes.array.view(np.int32)[PRIMITIVE_LANE::FLOATS])
+        else:
+            world.forest = Forest(nodes=build_trees(boxes, ends[2:], job, threads), true_lanes=TRUE_LANES)
+
+    def _plane_table(self, gathered: Gathered) -> Table[PlaneRow]:
+        rows = []
+        for number in gathered.planes:
+            plane, matrix = self.parts[number].placed[:2]
+            normal = apply_to_normals(matrix, plane.normal)  # type: ignore[union-attr]
+            offset = normal @ self.space.points(apply(matrix, plane.point))  # type: ignore[union-attr]
+            rows.append(PlaneRow(normal=normal, offset=offset, part=number))
+        return PlaneRow.table(rows)
+
+    def _instance_table(self, gathered: Gathered) -> Table[InstanceRow]:
+        table = Table.zeros(InstanceRow, len(gathered.instances))
+        parts: list[Any] = [self.parts[number] for number in gathered.instances]
+        if parts:
+            from_stored = np.array([part.from_stored() for part in parts])
+            to_stored = np.linalg.inv([part.model.space.matrix() for part in parts])
+            from_model = self.space.matrix() @ from_stored @ to_stored
+            fill_affines(table.array["from_model"], from_model)
+            fill_affines(table.array["to_model"], np.linalg.inv(from_model))
+            table.array["root"], table.array["part"] = [part.model.root for part in parts], gathered.instances
+        return table
+
+    def _add_looks(self, scene: Scene, gathered: Gathered) -> None:
+        world, extras, shelf = self.world, self.extras, TextureShelf()
+        world.parts, materials = part_table(self.parts)
+        world.materials = material_table(materials, shelf, scene.linear_light)
+        world.colors, world.sky = Table(Vector, gathered.colors.joined()), sky_record(scene, shelf)
+        extras.normals, extras.uvs = Table(Vector, gathered.normals.joined()), Table(Vector, gathered.uvs.joined())
+        extras.frames, extras.textures = frame_table(self.parts, self.space, scene.right_handed), shelf.table()
+        extras.refractive_indices = Table(F32, [1.0, *(material.refractive_index for material in materials)])
+        extras.has_glass = any(material.transparency for material in materials)
+
+        painted_meshes = any(part.colors >= 0 and hasattr(part.placed.shape, "faces") for part in self.parts)
+        tables = extras.cones, extras.solids, extras.instances, extras.normals
+        self.needs_extras = (
+            any(map(len, tables))
+            or any(map(needs_extras, materials))
+            or painted_meshes
+            or isinstance(scene.background, Environment)
+        )
