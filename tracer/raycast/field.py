@@ -1,17 +1,18 @@
 """A level, prepared for asking where its walls are."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tracer.compute import workers
-from tracer.compute.jit import kernel
-from tracer.compute.tables import F64, Table
+from tracer.compute.jit import inline, kernel
+from tracer.compute.tables import F64, Table, local
 from tracer.errors import TracerError, shown, within
 from tracer.job import Job
 from tracer.raycast.cells import Tree, build_tree, cell_at, distance_in
-from tracer.raycast.march import NUDGE, RAYS_PER_TASK, ROUNDING, Hit, Ray, cast_rays
+from tracer.raycast.march import NUDGE, ROUNDING, Hit, cast_ray
 from tracer.raycast.outlines import CIRCLE, ENDLESS, EVERYWHERE, Outline
 from tracer.raycast.program import flatten
 from tracer.raycast.shapes import Shape
@@ -19,7 +20,7 @@ from tracer.scene.fields import LARGEST, POINT_2D
 
 _SMALLEST_SHAPE = 1e-11  # of the level's largest coordinate
 _MARGIN = 1.05
-_POINTS_PER_TASK = 1024
+_PER_TASK = 256  # points or rays
 
 
 class DistanceField:
@@ -46,7 +47,7 @@ class DistanceField:
             xy = _finite(points)
             if xy.shape[-1:] != (2,):
                 raise TracerError(f"expected rows of x and y, not an array of shape {xy.shape}")
-        distances = self._sample(xy[..., 0] + 1j * xy[..., 1], exactly=True)
+        distances = self._each(_sample, xy[..., 0] + 1j * xy[..., 1], True)
         return np.where(np.abs(distances) < ENDLESS, distances, np.copysign(np.inf, distances))
 
     def cast(self, position: ArrayLike, angles: ArrayLike) -> NDArray[np.float64]:
@@ -55,53 +56,78 @@ class DistanceField:
             origin = self.checked_free(complex(*POINT_2D.read(position)))
         with within("angles"):
             directions = np.exp(1j * np.radians(_finite(angles) % 360))
-        return self.hits(origin, directions)["distance"].copy()
+        return self.reach(origin, directions)
 
-    def hits(self, origins: Any, directions: Any, job: Job | None = None, threads: int | None = 1) -> NDArray[Any]:
-        """A Hit for each origin and unit direction, broadcast together."""
-        rays = np.empty((*np.broadcast(origins, directions).shape, 2), complex)
-        rays[..., 0], rays[..., 1] = origins, directions
-        hits = Table.zeros(Hit, rays.size // 2)
-        arguments = self.tree, Table(Ray, rays.reshape(-1).view(Ray.dtype)), hits
-        tasks = -(-len(hits) // RAYS_PER_TASK)
-        workers.run(cast_rays, tasks, *arguments, job=job or Job(), threads=threads, progress=None)
-        return hits.array.reshape(rays.shape[:-1])
+    def reach(self, origins: Any, directions: Any) -> NDArray[np.float64]:
+        """How far rays go, from origins and unit directions that are broadcast together."""
+        origins, directions = np.broadcast_arrays(origins, directions)
+        return self._each(_cast, origins, _coordinates(directions))
 
     def clearance(self, points: Any) -> NDArray[np.float64]:
         """As `distance`, but quick however many shapes there are, and nearer 0 far from walls."""
-        return self._sample(points + NUDGE * self.tree.tolerance, exactly=False)
+        return self._each(_sample, points + NUDGE * self.tree.tolerance, False)
 
     def is_free(self, point: complex) -> bool:
-        """Whether a point is neither in a wall nor on one. The field is 0 where two rooms touch, so look around it."""
-        around = point + NUDGE * self.tree.tolerance * np.array([1, 1j, -1, -1j])
-        return bool(self._sample(around, exactly=False).min() > -self.tree.tolerance)
+        """Whether a point is neither in a wall nor on one."""
+        return _is_free(self.tree, point)
 
     def checked_free(self, point: complex) -> complex:
         if not self.is_free(point):
             raise TracerError(f"[{point.real:.12g}, {point.imag:.12g}] is inside a wall; move it into a room")
         return point
 
-    def _sample(self, points: Any, exactly: bool) -> NDArray[np.float64]:
-        distances = np.empty(np.shape(points))
-        tables = Table(F64, np.ravel(points).view(np.float64)), Table(F64, distances.reshape(-1))
-        if distances.size > _POINTS_PER_TASK:
-            workers.run(_sample, -(-distances.size // _POINTS_PER_TASK), self.tree, *tables, exactly, job=Job())
+    def _each(self, work: Callable[..., None], points: Any, *arguments: object) -> NDArray[np.float64]:
+        results = np.empty(np.shape(points))
+        arguments = self.tree, _coordinates(points), Table(F64, results.reshape(-1)), *arguments
+        if results.size > _PER_TASK:
+            workers.run(work, -(-results.size // _PER_TASK), *arguments, job=Job())
         else:  # Not worth waking a thread for.
-            _sample(workers.Tasks(count=1), self.tree, *tables, exactly)
-        return distances
+            work(workers.Tasks(count=1), *arguments)
+        return results
+
+
+def _coordinates(points: Any) -> Table[F64]:
+    return Table(F64, np.ascontiguousarray(points, complex).reshape(-1).view(np.float64))
+
+
+@inline
+def _point(xy: Table[F64], index: int) -> complex:
+    return complex(xy[2 * index], xy[2 * index + 1])
+
+
+@inline
+def _clearance(tree: Tree, point: complex) -> float:
+    root = tree.cells[0]  # Past its edge, all is as it is on the edge.
+    x = min(max(point.real, root.x - root.half_side), root.x + root.half_side)
+    y = min(max(point.imag, root.y - root.half_side), root.y + root.half_side)
+    return distance_in(tree, cell_at(tree, complex(x, y)), complex(x, y))[0]
+
+
+@kernel
+def _is_free(tree: Tree, point: complex) -> bool:
+    aside = NUDGE * tree.tolerance  # The field is 0 on a wall, but also where two rooms touch, so look all around.
+    for _ in range(4):
+        if _clearance(tree, point + aside) < -tree.tolerance:
+            return False
+        aside *= 1j
+    return True
 
 
 @kernel
 def _sample(tasks: workers.Tasks, tree: Tree, xy: Table[F64], distances: Table[F64], exactly: bool) -> None:
-    root = tree.cells[0]
     for task in workers.claim(tasks):
-        for index in range(task * _POINTS_PER_TASK, min((task + 1) * _POINTS_PER_TASK, len(distances))):
-            x, y, cell = xy[2 * index], xy[2 * index + 1], root
-            if not exactly:  # Past the root's edge, all is as it is on the edge.
-                x = min(max(x, root.x - root.half_side), root.x + root.half_side)
-                y = min(max(y, root.y - root.half_side), root.y + root.half_side)
-                cell = cell_at(tree, complex(x, y))
-            distances[index] = distance_in(tree, cell, complex(x, y))[0]
+        for index in range(task * _PER_TASK, min((task + 1) * _PER_TASK, len(distances))):
+            point = _point(xy, index)
+            distances[index] = distance_in(tree, tree.cells[0], point)[0] if exactly else _clearance(tree, point)
+
+
+@kernel
+def _cast(tasks: workers.Tasks, tree: Tree, origins: Table[F64], distances: Table[F64], directions: Table[F64]) -> None:
+    hit = local(Hit)
+    for task in workers.claim(tasks):
+        for index in range(task * _PER_TASK, min((task + 1) * _PER_TASK, len(distances))):
+            cast_ray(tree, _point(origins, index), _point(directions, index), hit)
+            distances[index] = hit.distance
 
 
 def _bounds(outlines: NDArray[Any]) -> tuple[complex, complex]:

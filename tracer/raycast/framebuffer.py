@@ -1,24 +1,21 @@
 """The back end that draws slices as pixels, 16 columns at a time."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-import numpy as np
-from numpy.typing import NDArray
-
-from tracer.compute import workers
-from tracer.compute.across import any_lane, least
+from tracer.compute.across import any_lane
 from tracer.compute.functions import clamp
-from tracer.compute.jit import inline, kernel
+from tracer.compute.jit import inline
 from tracer.compute.lanes import WIDTH, Float, Int, floor, maximum, minimum, splat, to_int
-from tracer.compute.memory import load, rest
-from tracer.compute.pixels import Frame, new_frame, pack, write_block
+from tracer.compute.memory import load, prefetch, rest
+from tracer.compute.pixels import Frame, pack, write_block
 from tracer.compute.tables import F32, Int32, Record, Table, Vector, local
-from tracer.job import Job
 from tracer.raycast.paint import MOST_TEXTURE_ROWS
 from tracer.raycast.slices import Slice
 from tracer.raycast.textures import Textures, fill_strip
 
-_COLUMNS_PER_TASK = 64  # whole cache lines of a row, so that threads seldom share one
+BAND = 4 * WIDTH  # columns that are drawn together, row by row: whole cache lines, so that threads seldom share one
+_ROWS_AHEAD = 8  # The processor doesn't foresee a walk down the frame.
+_CACHE_LINE = 64
 _RED_AND_BLUE, _GREEN = 0xFF00FF, 0x00FF00
 
 
@@ -27,70 +24,61 @@ class Backdrop(Record):
     floor: Vector
 
 
-class _Columns(Record):
-    """The slices of 16 columns, one in each lane."""
+class _Band(Record):
+    """Its slices, laid out to be read as lanes."""
 
-    top: Annotated[Table[F32], WIDTH]
-    texel_count: Annotated[Table[F32], WIDTH]
-    texels_a_pixel: Annotated[Table[F32], WIDTH]
-    first_texel: Annotated[Table[Int32], WIDTH]
-    texels: Annotated[Table[Int32], WIDTH * (MOST_TEXTURE_ROWS + 1)]
-
-
-def draw_slices(
-    slices: NDArray[Any], textures: Textures, backdrop: Backdrop, height: int, job: Job, threads: int | None
-) -> NDArray[np.uint8]:
-    frame = new_frame((len(slices), height))
-    tasks = -(-len(slices) // _COLUMNS_PER_TASK)
-    workers.run(_draw, tasks, frame, Table(Slice, slices), textures, backdrop, job=job, threads=threads, progress=None)
-    return frame.pixels.array
-
-
-@kernel
-def _draw(tasks: workers.Tasks, frame: Frame, slices: Table[Slice], textures: Textures, backdrop: Backdrop) -> None:
-    columns = local(_Columns)
-    ceiling, ground = pack(backdrop.ceiling, splat(0.0)), pack(backdrop.floor, splat(0.0))
-    for task in workers.claim(tasks):
-        for x in range(task * _COLUMNS_PER_TASK, min((task + 1) * _COLUMNS_PER_TASK, frame.width), WIDTH):
-            _gather_columns(columns, slices, textures, x)
-            _draw_columns(frame, x, columns, ceiling, ground)
+    top: Annotated[Table[F32], BAND]
+    texel_count: Annotated[Table[F32], BAND]
+    texels_a_pixel: Annotated[Table[F32], BAND]
+    first_texel: Annotated[Table[Int32], BAND]
+    top_color: Annotated[Table[Int32], BAND]
+    texels: Annotated[Table[Int32], BAND * MOST_TEXTURE_ROWS + WIDTH]
 
 
 @inline
-def _gather_columns(columns: _Columns, slices: Table[Slice], textures: Textures, x: int) -> None:
+def draw_band(frame: Frame, left: int, slices: Table[Slice], textures: Textures, backdrop: Backdrop) -> None:
+    band, width, height = local(_Band), frame.width, frame.height
+    _lay_out(band, left, slices, textures)
+    ceiling, ground = pack(backdrop.ceiling, splat(0.0)), pack(backdrop.floor, splat(0.0))
+    horizon, on_horizon = height / 2, _blend(ceiling, ground, splat(0.5))
+    for y in range(height):
+        for byte in range(0, 3 * BAND, _CACHE_LINE):
+            prefetch(frame.pixels, 3 * ((y + _ROWS_AHEAD) * width + left) + byte)
+        behind = ceiling if y + 1 <= horizon else ground if y >= horizon else on_horizon
+        for column in range(0, BAND, WIDTH):
+            top, color = load(band.top, column), behind
+            covered = minimum(height - top, y + 1) - maximum(top, y)
+            if any_lane(covered > 0.0):
+                color = _wall_color(band, column, y - horizon)
+                if any_lane(covered < 1.0):
+                    color = _blend(behind, color, covered)
+            write_block(frame, left + column, y, WIDTH, color)
+
+
+@inline
+def _lay_out(band: _Band, left: int, slices: Table[Slice], textures: Textures) -> None:
     first_texel = 0
-    for lane in range(WIDTH):
-        piece = slices[min(x + lane, len(slices) - 1)]
-        count = fill_strip(textures, piece, rest(columns.texels, first_texel))
-        columns.top[lane], columns.first_texel[lane], columns.texel_count[lane] = piece.top, first_texel, count
-        columns.texels_a_pixel[lane] = count / max(piece.height, 1.0)
+    for column in range(BAND):
+        piece = slices[min(left + column, len(slices) - 1)]
+        count = fill_strip(textures, piece, rest(band.texels, first_texel))
+        band.top[column], band.top_color[column] = piece.top, band.texels[first_texel]
+        band.first_texel[column], band.texel_count[column] = first_texel, count
+        band.texels_a_pixel[column] = count / max(piece.height, 1.0)
         first_texel += count
 
 
 @inline
-def _draw_columns(frame: Frame, x: int, columns: _Columns, ceiling: Int, ground: Int) -> None:
-    horizon, top = frame.height / 2, load(columns.top, 0)
-    bottom, highest = frame.height - top, int(least(top))
-    textured, plain = any_lane(load(columns.texel_count, 0) > 1.0), columns.texels[load(columns.first_texel, 0)]
-    on_horizon = _blend(ceiling, ground, splat(0.5))
-    for y in range(frame.height):
-        color = ceiling if y + 1 <= horizon else ground if y >= horizon else on_horizon
-        if highest <= y < frame.height - highest:
-            wall = _texture_color(columns, y - horizon) if textured else plain
-            covered = minimum(bottom, y + 1) - maximum(top, y)
-            color = _blend(color, wall, covered) if any_lane(covered < 1.0) else wall
-        write_block(frame, x, y, WIDTH, color)
-
-
-@inline
-def _texture_color(columns: _Columns, below_horizon: float) -> Int:
+def _wall_color(band: _Band, column: int, below_horizon: float) -> Int:
     """The mean of the two texels that a pixel may straddle, by how much of it each covers."""
-    count, step, first = load(columns.texel_count, 0), load(columns.texels_a_pixel, 0), load(columns.first_texel, 0)
+    count = load(band.texel_count, column)
+    if not any_lane(count > 1.0):
+        return load(band.top_color, column)
+    step, first = load(band.texels_a_pixel, column), load(band.first_texel, column)
     middle = count * 0.5 + step * (below_horizon + 0.5)
     upper = clamp(floor(middle - 0.5), 0.0, count - 1.0)
     lower = minimum(upper + 1.0, count - 1.0)
     share_of_lower = (middle - lower) / minimum(step, 1.0) + 0.5
-    return _blend(columns.texels[first + to_int(upper)], columns.texels[first + to_int(lower)], share_of_lower)
+    return _blend(band.texels[first + to_int(upper)], band.texels[first + to_int(lower)], share_of_lower)
 
 
 @inline

@@ -7,23 +7,14 @@ which the field can't change sign, and only a stretch that is truly inside a wal
 
 import math
 
-from tracer.compute.jit import inline, kernel
-from tracer.compute.tables import F64, Int64, Record, Table
-from tracer.compute.workers import Tasks, claim
+from tracer.compute.jit import inline
+from tracer.compute.tables import F64, Int64, Record
 from tracer.raycast.cells import OVERLAP, Cell, Tree, cell_at, distance_in
 from tracer.raycast.outlines import next_crossing, through_box, wall_at
 
 ROUNDING = 2.0**-46  # of a coordinate: 64 units in its last place
 # Rays start this many tolerances aside, at an angle that no level has, so that none runs down the seam between shapes.
 NUDGE = 16 * complex(math.cos(1), math.sin(1))
-RAYS_PER_TASK = 32
-
-
-class Ray(Record):
-    x: F64
-    y: F64
-    toward_x: F64  # a unit vector
-    toward_y: F64
 
 
 class Hit(Record):
@@ -66,17 +57,15 @@ def march(tree: Tree, origin: complex, direction: complex, tolerance: float) -> 
     return math.inf
 
 
-@kernel
-def cast_rays(tasks: Tasks, tree: Tree, rays: Table[Ray], hits: Table[Hit]) -> None:
-    """`hits` starts as zeros."""
-    for task in claim(tasks):
-        for index in range(task * RAYS_PER_TASK, min((task + 1) * RAYS_PER_TASK, len(rays))):
-            ray, hit = rays[index], hits[index]
-            tolerance = max(tree.tolerance, ROUNDING * abs(ray.x), ROUNDING * abs(ray.y))
-            origin, direction = complex(ray.x, ray.y) + NUDGE * tolerance, complex(ray.toward_x, ray.toward_y)
-            hit.distance = march(tree, origin, direction, tolerance)
-            if hit.distance < math.inf:
-                point = origin + hit.distance * direction
-                outline = tree.outlines[distance_in(tree, cell_at(tree, point), point)[1]]
-                normal, hit.along, hit.loop = wall_at(outline, point, direction)
-                hit.normal_x, hit.normal_y, hit.paint = normal.real, normal.imag, outline.paint
+@inline
+def cast_ray(tree: Tree, origin: complex, direction: complex, hit: Hit) -> None:
+    tolerance = max(tree.tolerance, ROUNDING * abs(origin.real), ROUNDING * abs(origin.imag))
+    origin += NUDGE * tolerance
+    hit.distance = march(tree, origin, direction, tolerance)
+    normal, hit.along, hit.loop, hit.paint = 0j, 0.0, 0.0, 0
+    if hit.distance < math.inf:
+        point = origin + hit.distance * direction
+        _, index = distance_in(tree, cell_at(tree, point), point)
+        normal, hit.along, hit.loop = wall_at(tree.outlines[index], point, direction)
+        hit.paint = tree.outlines[index].paint
+    hit.normal_x, hit.normal_y = normal.real, normal.imag

@@ -55,8 +55,8 @@ def signed_distance(outline: Outline, point: complex) -> float:
 
 @inline
 def _through_slab(origin: float, direction: float, half: float) -> tuple[float, float]:
-    reach = math.copysign(half, direction)
-    return (-reach - origin) / direction, (reach - origin) / direction
+    reach, per_unit = math.copysign(half, direction), 1 / direction
+    return (-reach - origin) * per_unit, (reach - origin) * per_unit
 
 
 @inline

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from tracer.image.png import encode_png
 from tracer.raycast.field import DistanceField
-from tracer.raycast.slices import Fan
 
 _SHARE, _INSET, _MARGIN = 1 / 3, 1 / 50, 1.08  # of the picture's sides; of its shorter side; around the level
 _MOST_SIDE = 1024
@@ -39,8 +38,8 @@ class OverheadMap:
         for end in self.ray_ends:
             pen.line([eye, (end.real, end.imag)], _RAY)
         pen.circle(eye, _EYE_RADIUS * _FINER, _EYE)
-        picture = picture.reduce(_FINER)
-        pixels[self.inset : self.inset + picture.height, self.inset : self.inset + picture.width] = picture
+        reduced = np.asarray(picture.reduce(_FINER))
+        pixels[self.inset :, self.inset :][: reduced.shape[0], : reduced.shape[1]] = reduced
 
     def svg(self) -> str:
         height, width, _ = self.plan.shape
@@ -63,8 +62,8 @@ class Mapper:
         self.field = field
         self._plan: Callable[..., NDArray[np.uint8]] = functools.lru_cache(1)(functools.partial(_plan, field))
 
-    def map(self, fan: Fan, hits: NDArray[Any], size: tuple[int, int]) -> OverheadMap:
-        corners = np.array([self.field.low, self.field.high, fan.origin])
+    def map(self, eye: complex, slices: NDArray[Any], size: tuple[int, int]) -> OverheadMap:
+        corners = np.array([self.field.low, self.field.high, eye])
         extent = _MARGIN * np.array([np.ptp(corners.real), np.ptp(corners.imag)])
         center = complex(corners.real.min() + corners.real.max(), corners.imag.min() + corners.imag.max()) / 2
         scale = (np.clip(np.floor(np.multiply(size, _SHARE)), 1, _MOST_SIDE) / extent).min()
@@ -74,10 +73,10 @@ class Mapper:
         def on_plan(points: Any) -> Any:
             return np.conj(points - center) * scale + complex(width, height) / 2
 
-        shown = np.linspace(0, len(hits) - 1, _RAY_COUNT).round().astype(int)
-        ends = fan.origin + fan.directions[shown] * np.minimum(hits["distance"][shown], extent.sum())
+        shown = slices[np.linspace(0, len(slices) - 1, _RAY_COUNT).round().astype(int)]
+        ends = eye + (shown["toward_x"] + 1j * shown["toward_y"]) * np.minimum(shown["distance"], extent.sum())
         plan = self._plan(center, scale, width, height)
-        return OverheadMap(plan, int(min(size) * _INSET), on_plan(fan.origin), on_plan(ends).tolist())
+        return OverheadMap(plan, int(min(size) * _INSET), on_plan(eye), on_plan(ends).tolist())
 
 
 def _plan(field: DistanceField, center: complex, scale: float, width: int, height: int) -> NDArray[np.uint8]:

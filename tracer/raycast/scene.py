@@ -38,11 +38,11 @@ class Camera(Value, frozen=True):
 
 class RaycastSettings(Settings, frozen=True, kw_only=True):
     samples: Samples = None  # rays a column; by default 1, with the walls' top and bottom edges smoothed
-    outputs: Annotated[Any, list_of(choice("depth"))] = ()
+    outputs: Annotated[Any, list_of(choice("color", "depth"))] = ()
     map: Flag = False  # an overhead map with the rays, in a corner
 
 
-class RaycastScene(AnyScene, frozen=True):
+class RaycastScene(AnyScene, frozen=True, kw_only=True):
     kind = "raycast"
     level: Annotated[Any, _LEVEL]
     camera: Annotated[Any, table_of(Camera)] = Camera()

@@ -104,6 +104,22 @@ class Combined(Shape):
     def __repr__(self) -> str:
         return f"<{self.NAMES[self.operator]} of {self.count:,} shapes>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickles a flat list of parts, innermost first: a long chain of unions is too deep to recurse down."""
+        parts: list[Any] = []
+        places: dict[int, int] = {}
+        pending: list[Shape] = [self]
+        while pending:
+            shape = pending[-1]
+            inner = {name: part for name, part in getattr(shape, "__dict__", {}).items() if isinstance(part, Shape)}
+            if waiting := [part for part in inner.values() if id(part) not in places]:
+                pending += waiting
+                continue
+            places[id(pending.pop())] = len(parts)
+            fields = {name: value for name, value in vars(shape).items() if name not in inner} if inner else shape
+            parts.append((type(shape), fields, {name: places[id(part)] for name, part in inner.items()}))
+        return _assembled, (parts,)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Altered(Shape):
@@ -119,3 +135,12 @@ class Altered(Shape):
 
     def __repr__(self) -> str:
         return repr(self.shape)
+
+
+def _assembled(parts: list[Any]) -> Shape:
+    shapes: list[Shape] = []
+    for cls, fields, inner in parts:
+        shapes.append(object.__new__(cls) if inner else fields)
+        if inner:
+            vars(shapes[-1]).update(fields, **{name: shapes[place] for name, place in inner.items()})
+    return shapes[-1]

@@ -1,15 +1,14 @@
-"""From rays to the picture's geometry: the slice of wall that each column shows. Every back end draws these."""
+"""From a column's ray to the slice of wall that it shows. Every back end draws these slices."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from tracer.compute.tables import F64, Int64, Record
+from tracer.compute.jit import inline
+from tracer.compute.tables import F64, Flag, Int64, Record, Table, local
+from tracer.raycast.cells import Tree
+from tracer.raycast.march import Hit, cast_ray
+from tracer.raycast.outlines import magnitude
 from tracer.raycast.paint import Paint
-from tracer.raycast.scene import Camera, RaycastScene
+from tracer.raycast.scene import Camera, RaycastScene, RaycastSettings
 from tracer.raycast.shapes import heading
 
 _FADE = 8  # wall heights
@@ -17,7 +16,57 @@ _LIGHT, _SIDE_SHADE = heading(15), 0.3  # Walls edge-on to this direction are th
 _TALLEST = 1e9  # pixels
 
 
+class Viewport(Record):
+    x: F64  # the camera's position
+    y: F64
+    forward_x: F64
+    forward_y: F64
+    focal_length: F64  # in pixels
+    axis: F64  # the column whose ray runs straight ahead
+    height: F64
+    smooth: Flag  # whether slices may end partway through a pixel
+
+
+def viewport_of(camera: Camera, settings: RaycastSettings) -> Viewport:
+    (x, y), forward, (width, height) = camera.position, heading(camera.angle or 0), settings.size
+    return Viewport(
+        x=x,
+        y=y,
+        forward_x=forward.real,
+        forward_y=forward.imag,
+        focal_length=width / 2 / math.tan(math.radians(camera.fov) / 2),
+        axis=(width - 1) / 2,
+        height=height,
+        smooth=settings.samples != 1,
+    )
+
+
+class Finish(Record):
+    """A paint, for kernels."""
+
+    red: F64
+    green: F64
+    blue: F64
+    repeat: F64  # the length of wall that its texture covers
+
+
+class Walls(Record):
+    height: F64
+    fade: F64
+    finishes: Table[Finish]
+
+
+def walls_of(scene: RaycastScene, paints: list[Paint]) -> Walls:
+    height = scene.wall_height
+    finishes = [(*paint.tint, height * (paint.texture.aspect if paint.texture else 1)) for paint in paints]
+    return Walls(height=height, fade=scene.fade or _FADE * height, finishes=Table(Finish, finishes))
+
+
 class Slice(Record):
+    toward_x: F64  # its ray's unit direction
+    toward_y: F64
+    distance: F64  # along the ray
+    depth: F64  # along the camera's axis
     height: F64  # of the whole wall, in pixels, centred on the horizon; 0 where there is none
     top: F64  # the y at which its drawing starts, inside the picture
     red: F64  # what multiplies the texture
@@ -28,52 +77,31 @@ class Slice(Record):
     paint: Int64
 
 
-@dataclass(frozen=True)
-class Fan:
-    """One ray for each column. They pass through evenly spaced points of a flat viewport, which keeps walls straight."""
+@inline
+def cast_column(tree: Tree, walls: Walls, viewport: Viewport, column: int, piece: Slice) -> None:
+    # Rays pass through evenly spaced points of a flat viewport, not at evenly spaced angles.
+    to_viewport = complex(1, (viewport.axis - column) / viewport.focal_length)
+    cosine = 1 / magnitude(to_viewport)
+    direction = complex(viewport.forward_x, viewport.forward_y) * to_viewport * cosine
+    hit = local(Hit)
+    cast_ray(tree, complex(viewport.x, viewport.y), direction, hit)
+    piece.toward_x, piece.toward_y = direction.real, direction.imag
+    piece.distance, piece.paint = hit.distance, hit.paint
 
-    origin: complex
-    directions: NDArray[np.complex128]  # unit vectors
-    cosines: NDArray[np.float64]  # of their angles from the camera's axis
-    focal_length: float  # in pixels
+    # Height goes by depth. By distance, the walls would bend as in a fisheye lens.
+    piece.depth = hit.distance * cosine
+    piece.height = min(viewport.focal_length * walls.height / piece.depth, _TALLEST)
+    piece.top = max(viewport.height - piece.height, 0.0) / 2
+    if piece.height > 0 and not viewport.smooth:
+        piece.top = math.ceil(piece.top - 0.5)
 
-    @classmethod
-    def of(cls, camera: Camera, width: int, across: float = 0.5) -> "Fan":
-        """`across` is where in its column each ray passes, from 0 to 1."""
-        focal_length = width / 2 / math.tan(math.radians(camera.fov) / 2)
-        to_the_right = (np.arange(width) + (across - width / 2)) / focal_length
-        cosines = 1 / np.sqrt(1 + to_the_right * to_the_right)
-        directions = (1 - 1j * to_the_right) * (cosines * heading(camera.angle or 0))
-        return cls(complex(*camera.position), directions, cosines, focal_length)
+    finish, normal = walls.finishes[hit.paint], complex(hit.normal_x, hit.normal_y)
+    brightness = (1 - _SIDE_SHADE * (normal * _LIGHT.conjugate()).imag ** 2) / (1 + hit.distance / walls.fade)
+    piece.red, piece.green, piece.blue = finish.red * brightness, finish.green * brightness, finish.blue * brightness
 
-
-class Slicer:
-    """Sizes and shades the slices of one scene."""
-
-    def __init__(self, scene: RaycastScene, paints: list[Paint]) -> None:
-        self.wall_height, self.fade = scene.wall_height, scene.fade or _FADE * scene.wall_height
-        self.tints = np.array([paint.tint for paint in paints]).T
-        self.repeats = np.array([paint.texture.aspect if paint.texture else 1 for paint in paints]) * scene.wall_height
-
-    def slices(self, fan: Fan, hits: NDArray[Any], picture_height: int, smooth: bool) -> NDArray[Any]:
-        slices = np.empty(len(hits), Slice.dtype)
-        distance, paint = hits["distance"], hits["paint"]
-        normal = hits["normal_x"] + 1j * hits["normal_y"]
-
-        # The distance along the camera's axis, not along the ray, which would bend the walls as a fisheye does.
-        scale = fan.focal_length * self.wall_height
-        depth = np.maximum(distance * fan.cosines, scale / _TALLEST)
-        slices["height"] = height = scale / depth
-        top = np.maximum((picture_height - height) / 2, 0)
-        slices["top"] = top if smooth else np.minimum(np.ceil(top - 0.5) + (height == 0), picture_height / 2)
-
-        brightness = (1 - _SIDE_SHADE * (normal * _LIGHT.conjugate()).imag ** 2) / (1 + distance / self.fade)
-        slices["red"], slices["green"], slices["blue"] = self.tints.take(paint, axis=1) * brightness
-
-        repeat, loop = self.repeats[paint], hits["loop"]
-        repeat = np.where(loop > 0, loop / np.maximum(np.rint(loop / repeat), 1), repeat)  # so a circle has no seam
-        facing = np.maximum(np.abs((normal * fan.directions.conj()).real), 1 / _TALLEST)
-        slices["u"] = hits["along"] / repeat % 1
-        slices["u_span"] = depth * fan.cosines / (fan.focal_length * facing * repeat)
-        slices["paint"] = paint
-        return slices
+    repeat = finish.repeat
+    if hit.loop:  # A whole number of repeats leaves no seam on a round wall.
+        repeat = hit.loop / max((hit.loop / repeat + 0.5) // 1, 1.0)
+    facing = max(abs((normal * direction.conjugate()).real), 1 / _TALLEST)
+    piece.u = hit.along / repeat % 1
+    piece.u_span = piece.depth * cosine / (viewport.focal_length * facing * repeat)

@@ -22,9 +22,9 @@ def free_spot(field: DistanceField) -> complex:
     """The roomiest spot indoors or, if there is no indoors, one from which the whole level is seen."""
     diagonal, spots = abs(field.high - field.low), _candidates(field)
     clearance = field.clearance(spots)
-    order = np.argsort(-clearance.astype(np.float32), kind="stable")[:_MOST_SPOTS_TRIED]
+    order = np.argsort(-(clearance.clip(0, diagonal) / diagonal).astype(np.float32), kind="stable")[:_MOST_SPOTS_TRIED]
     spots = spots[order[clearance[order] > field.tree.tolerance]]
-    distances = field.hits(spots[:, None], _compass(24) * np.exp(0.1j), threads=None)["distance"]
+    distances = field.reach(spots[:, None], _compass(24) * np.exp(0.1j))
     indoors = np.isfinite(distances).mean(axis=1) >= _INDOORS
     if indoors.any():
         room = distances[indoors].min(axis=1)
@@ -50,7 +50,7 @@ def _candidates(field: DistanceField) -> NDArray[np.complex128]:
 
 def best_angle(field: DistanceField, spot: complex) -> float:
     """The whole number of degrees toward which the walls in view are farthest."""
-    distances = field.hits(spot, _compass(360))["distance"]
+    distances = field.reach(spot, _compass(360))
     distances = np.where(np.isfinite(distances), distances, 0)
     aside = np.arange(-30, 31)
     scores = distances[(np.arange(360)[:, None] + aside) % 360] @ (31 - np.abs(aside))

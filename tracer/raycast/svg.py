@@ -19,7 +19,8 @@ from tracer.raycast.textures import Textures, fill_strip
 def to_svg(
     slices: NDArray[Any], textures: Textures, scene: RaycastScene, height: int, overhead: OverheadMap | None
 ) -> str:
-    width, table, strip = len(slices), Table(Slice, slices), Table.empty(Int32, MOST_TEXTURE_ROWS + WIDTH)
+    table: Table[Slice] = Table(Slice, slices)
+    width, strip = len(slices), Table.empty(Int32, MOST_TEXTURE_ROWS + WIDTH)
     ceiling, floor = (bytes(int(255 * level + 0.5) for level in rgb).hex() for rgb in (scene.ceiling, scene.floor))
     lines, gradients = [], []
     for x in np.flatnonzero(slices["height"]).tolist():

@@ -20,7 +20,7 @@ from tracer.raycast.slices import Slice
 
 MOST_TEXELS = 1 << 25
 _MOST_TEXELS_A_PIXEL = 1.4  # down a slice, before the next smaller height is used
-_NARROWEST = 1 / 16  # of a texel; a narrower stretch would be lost in the sums' rounding
+_NARROWEST = 1 / 8192  # of a texture; a narrower stretch would be lost in the sums' rounding
 _PLAIN = WallTexture(np.full((1, 1, 3), 255, np.uint8))
 
 
@@ -78,7 +78,7 @@ def fill_strip(textures: Textures, piece: Slice, strip: Table[Int32]) -> int:
     while textures.mipmaps[index].height > max(piece.height * _MOST_TEXELS_A_PIXEL, 1.0):
         index += 1
     mipmap = textures.mipmaps[index]
-    span = max(min(piece.u_span, 1.0) * mipmap.width, _NARROWEST)
+    span = min(max(piece.u_span, _NARROWEST), 1.0) * mipmap.width
     left = piece.u - span / mipmap.width / 2
     left = (left - math.floor(left)) * mipmap.width
     wraps = left + span > mipmap.width

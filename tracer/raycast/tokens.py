@@ -10,7 +10,7 @@ _TOKEN = re.compile(
       (?P<comment> \#(?![0-9a-f]{{6}}{_BEFORE_COLOR}|[0-9a-f]{{3}}{_BEFORE_COLOR}).* )
     | (?P<text> "[^"]*" | '[^']*' | “[^”]*” )
     | (?P<number> [-+−]? (?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+) (?:e[-+]?[0-9]+)? (?![^\s\#]) )
-    | (?P<name> \#[0-9a-f]{{6}} | [^\s\#]++ (?=\s+(?:colou?r|texture)\b) )
+    | (?P<name> \#[0-9a-f]{{6}} | (?!["'“]) [^\s\#]++ (?=\s+(?:colou?r|texture)\b) )
     | (?P<word> \#?[^\s\#]+ )
     """,
     re.VERBOSE | re.IGNORECASE,
