@@ -43,7 +43,9 @@ class Content(Protocol):
 
 
 def studio_scene(shapes: list[Shape], camera: AutoCamera) -> Scene:
-    return Scene(shapes, camera=camera, background="white", handedness="right", linear_light=True, render=_SETTINGS)
+    return Scene(
+        objects=shapes, camera=camera, background="white", handedness="right", linear_light=True, render=_SETTINGS
+    )
 
 
 def front_axes(up: Any) -> NDArray[np.float64]:

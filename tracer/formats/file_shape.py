@@ -12,7 +12,7 @@ from tracer.formats import options
 from tracer.formats.content import front_axes
 from tracer.formats.load import SCENE_READERS, ending, frame_numbers, read, reading
 from tracer.scene.fields import POSITIVE, TEXT
-from tracer.scene.groups import HANDEDNESS, Composite, Group
+from tracer.scene.groups import Composite, Group
 from tracer.scene.scene import Scene
 from tracer.scene.shapes import Shape
 from tracer.scene.transform import IDENTITY
@@ -24,7 +24,6 @@ class File(Composite, frozen=True, dict=True):
 
     path: Annotated[Any, Rule(lambda given: os.fspath(input_file(given)), TEXT.schema)]
     fit: Annotated[float | None, POSITIVE] = None  # centres it on the origin, with its longest side this long
-    handedness: Annotated[str | None, HANDEDNESS] = "right"
 
     # As for `load`, but `up` turns that axis to +y.
     frame: options.FrameNumber = None
@@ -54,11 +53,13 @@ class File(Composite, frozen=True, dict=True):
         if self.up:
             matrix[:3, :3] = front_axes(self.up)
         if self.fit:
-            low, high = Scene([Group(shapes, transform=matrix)]).bounds()
+            low, high = Scene(objects=[Group(shapes, transform=matrix)]).bounds()
             if 0 < (longest := (high - low).max()) < np.inf:
                 matrix[:3, 3] = -(low + high) / 2
                 matrix[:3] *= self.fit / longest
-        vars(self)["_held"] = Group(shapes, transform=matrix if self.up or self.fit else None)
+        vars(self)["_held"] = Group(
+            shapes, transform=matrix if self.up or self.fit else None, handedness=self.handedness or "right"
+        )
 
     def members(self, models: Mapping[str, Shape]) -> Iterable[tuple[str, Shape]]:
         return [("path", vars(self)["_held"])]

@@ -50,7 +50,14 @@ def read_nff(path: Path) -> Scene:
         camera = _camera(header, settings.size[1]) if header.keys() & _VIEW else None
     objects = [_shape(keyword, rows, material) for (material, keyword), rows in shapes.items()]
     background = np.clip(header.get("b", (0, 0, 0)), 0, 1)
-    return Scene(objects, _lights(lights), camera, background, handedness="right", render=settings)
+    return Scene(
+        objects=objects,
+        lights=_lights(lights),
+        camera=camera,
+        background=background,
+        handedness="right",
+        render=settings,
+    )
 
 
 def _entities(text: str) -> Iterator[tuple[str, list[float], int]]:

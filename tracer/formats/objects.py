@@ -1,6 +1,6 @@
 """Python objects of other libraries. None of those libraries is imported here: their objects are known by sight."""
 
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,12 +21,8 @@ def from_object(source: Any) -> AnyScene | Content:
         return from_trimesh(source)
     if _is_atoms(source):
         return Trajectory.of(_from_atoms(source))
-    if (
-        (isinstance(source, Sequence) or _is_from("ase", source))
-        and isinstance(source, Sized)
-        and len(source)
-        and _is_atoms(source[0])
-    ):
+    is_series = isinstance(source, Sequence) or (_is_from("ase", source) and hasattr(source, "__len__"))
+    if is_series and len(source) and _is_atoms(source[0]):
         return Trajectory(len(source), lambda numbers: (_from_atoms(source[number]) for number in numbers))
     try:
         if isinstance(source, Mapping) or _is_from("pandas", source):

@@ -53,7 +53,8 @@ class _Reader:
         self.matrices: dict[int, Matrix] = {}  # from each node's space to the scene's
 
     def placed_parts(self) -> list[tuple[Part, Matrix]]:
-        json, placed = self.document.json, []
+        placed: list[tuple[Part, Matrix]] = []
+        json = self.document.json
         nodes = json.get("nodes", [])
         if not nodes:
             return [(part, IDENTITY) for mesh in range(len(json.get("meshes", []))) for part in self.parts_of(mesh)]

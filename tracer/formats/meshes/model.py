@@ -79,7 +79,9 @@ class ModelDrawing:
 
     def shapes(self, frames: Iterable[int], material: Any, forced: bool = False) -> Iterator[list[Shape]]:
         meshes = {part: self._mesh(part, material, forced) for part in dict(self.parts)}
-        shapes = [meshes[part] if at is IDENTITY else Instance(meshes[part], transform=at) for part, at in self.parts]
+        shapes: list[Shape] = [
+            meshes[part] if at is IDENTITY else Instance(meshes[part], transform=at) for part, at in self.parts
+        ]
         for _ in frames:
             yield shapes
 

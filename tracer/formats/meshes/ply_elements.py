@@ -43,10 +43,11 @@ class _Element:
 
 def read_elements(data: bytes) -> tuple[dict[str, dict[str, Any]], list[str]]:
     """Each element's properties, as arrays or Lists, and the comments."""
-    end = re.search(rb"end_header[ \t]*(\r\n|\n|\r|$)", data)
-    if not end or not decoded(data[: end.start()]).lstrip().lower().startswith("ply"):
+    end = re.search(rb"(?i)end_header[ \t]*(\r\n|\n|\r|$)", data)
+    header = decoded(data[: end.start() if end else len("ply") + 1])
+    if not end or not header.lstrip().lower().startswith("ply"):
         raise TracerError(f"has no header from `ply` to `end_header`: {CUT_SHORT}")
-    encoding, elements, comments = _header(decoded(data[: end.start()]))
+    encoding, elements, comments = _header(header)
     # Text becomes a run of doubles, which is then read like any binary file.
     body = numbers(plain_text(data[end.end() :])).tobytes() if encoding == "ascii" else data[end.end() :]
     tables, offset = {}, 0
@@ -137,7 +138,8 @@ def _walk(body: bytes, offset: int, count: int, properties: list[_Property], ord
         raise short from None
     if offset > len(body):
         raise short
-    return *np.reshape(found, (count, len(steps), 2)).transpose(2, 0, 1), offset
+    starts, sizes = np.reshape(found, (count, len(steps), 2)).transpose(2, 0, 1)
+    return starts, sizes, offset
 
 
 def _typed(column: Any, own: _Property) -> Any:

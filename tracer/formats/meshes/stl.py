@@ -19,7 +19,8 @@ _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute
 def read_stl(path: Path) -> Model:
     data = read_bytes(path)
     # Binary files may start with "solid" too, but only they hold zero bytes.
-    vertices = _binary(data) if b"\0" in data else _text(plain_text(data).lower())
+    is_binary = b"\0" in data and not data.startswith("solid".encode("utf-16"))
+    vertices = _binary(data) if is_binary else _text(plain_text(data).lower())
     return Model.of(Part(vertices, np.arange(len(vertices)).reshape(-1, 3)), up=Z_UP)
 
 
@@ -35,7 +36,7 @@ def _binary(data: bytes) -> NDArray[Any]:
 def _text(text: bytes) -> NDArray[Any]:
     if not re.match(rb"\s*end\s*solid", text.rstrip().rpartition(b"endfacet")[2]):
         raise TracerError(f"does not close with `endfacet` and `endsolid`: {CUT_SHORT}")
-    text = re.sub(rb"solid[^\n]*\n", b"\n", text)  # A solid's name may be any words.
+    text = re.sub(rb"solid.*", b"", text)  # A solid's name may be any words.
     corners = re.findall(rb"vertex(\s+\S+\s+\S+\s+\S+)", text)
     values = numbers(b"".join(corners))
     if not len(values) == 3 * len(corners) == 9 * text.count(b"endfacet"):

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracer.errors import TracerError
+from tracer.formats.particles.box import cell_box
 from tracer.formats.particles.elements import UNKNOWN, for_each, from_atom_name, from_symbol
-from tracer.formats.particles.pdb import cell_box
 from tracer.formats.particles.trajectory import Particles, Trajectory
 from tracer.formats.ragged import groups
 from tracer.formats.text import CUT_SHORT, decoded, read_bytes

@@ -24,19 +24,19 @@ def read_csv(path: Path) -> Trajectory:
     if delimiter and _has_empty_rows(rows, delimiter):
         rows = re.sub(r'(?m)^[ \t,;"]+$', "", rows)
     lines = (re.sub(r"(?m)^[ \t]*#(?![0-9A-Fa-f]{6}\b).*", "", rows) if "#" in rows else rows).split("\n")[1:]
-    width = len(split(next((line for line in lines if line.strip()), ""), delimiter))
+    words = split(next(filter(str.strip, lines), ""), delimiter)
     if names:
-        while len(names) > width > 0 and not names[-1]:
+        while len(names) > len(words) > 0 and not names[-1]:
             names.pop()
-        if width == len(names) + 1:  # R writes no name over its row labels; some end each row with a delimiter.
-            ends_empty = not split(next(filter(str.strip, lines)), delimiter)[-1]
-            names = [*names, ""] if ends_empty else ["", *names]
+        if len(words) == len(names) + 1:  # R writes no name over its row labels; some end each row with a delimiter.
+            names = ["", *names] if words[-1] else [*names, ""]
         return Trajectory.of(from_columns(zip(names, table(lines, first + 1, len(names), delimiter), strict=True)))
-    columns = table(lines, first + 1, width, delimiter)
-    array = np.column_stack([column for column in columns if column.dtype.kind == "f"])
-    if columns[0].dtype.kind == "U" and array.shape[1] >= 3:
-        return Trajectory.of(from_columns({"species": columns[0], "pos": array[:, :3]}.items()))
-    return Trajectory.of(from_array(array))
+    columns = table(lines, first + 1, len(words), delimiter)
+    if len(words) > 3 and words[0] and not is_number(words[0]) and all(map(is_number, words[1:4])):
+        return Trajectory.of(from_columns([("species", columns[0]), ("pos", np.column_stack(columns[1:4]))]))
+    if not words or not all(map(is_number, words[:3])):
+        raise TracerError(f"expected numbers for x, y and z, not {shown(words[:3])}", f"line {first + 1}")
+    return Trajectory.of(from_array(np.column_stack([column for column in columns if column.dtype.kind == "f"])))
 
 
 def _has_empty_rows(rows: str, delimiter: str) -> bool:
@@ -47,26 +47,22 @@ def _heading(lines: list[str]) -> tuple[int, str | None, list[str]]:
     """The first row of data, the delimiter, and the columns' names if there are any. Titles above are passed over."""
     above = ""
     for index, line in enumerate(lines):
+        below = next((row for row in lines[index + 1 :] if row.strip(" \t,;") and row[0] != "#"), "0")
         for delimiter in _DELIMITERS:
             names = split(line.lstrip("#/% ") if delimiter is None else line, delimiter)
-            if (
-                {"x", "y"} <= set(map(plain_name, names))
-                and not any(map(is_number, names))
-                and (delimiter or "," not in line)
-            ):
-                below = next((row for row in lines[index + 1 :] if row.strip(" \t,;") and row[0] != "#"), "0")
-                if any(is_number(word.replace(",", ".")) for word in split(below, delimiter)):
-                    return index + 1, delimiter, names
-        if line.lstrip().startswith("#"):
+            if {"x", "y"} <= set(map(plain_name, names)) and _count_numbers(split(below, delimiter)):
+                return index + 1, delimiter, names
+        if not line.strip(" \t,;") or line.lstrip().startswith("#"):
             continue
         for delimiter in _DELIMITERS:
-            words = [word for word in split(line, delimiter) if word]
-            count = sum(is_number(_DECIMAL_COMMA.sub(".", word, 1)) for word in words)
-            if count >= max(2, len(words) - 1):
-                if len(named := split(above, delimiter)) == len(words) and not any(map(is_number, named)):
-                    raise TracerError(f"has no columns x, y and z among {shown(named)}; rename them", f"line {index}")
-                if above and any(map(is_number, named)) and len(named) == len(words):
-                    raise TracerError(f"expected numbers, not {shown(above)}", f"line {index}")
+            words = split(line, delimiter)
+            if _count_numbers(words) >= max(2, len(list(filter(None, words))) - 1):
+                if len(names := split(above, delimiter)) == len(words) and all(names[1:-1]):
+                    raise TracerError(f"has no columns x, y and z among {shown(names)}; rename them", f"line {index}")
                 return index, delimiter, []
-        above = line if line.strip() else above
+        above = line
     raise TracerError("has no columns x, y and z, nor rows of numbers; check that it is a table of points")
+
+
+def _count_numbers(words: list[str]) -> int:
+    return sum(is_number(_DECIMAL_COMMA.sub(".", word, 1)) for word in words)

@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tracer.errors import TracerError, TracerWarning, shown, suggestion, within
+from tracer.errors import TracerError, TracerWarning, shown, within
 from tracer.formats.content import Z_UP, sample, three_quarter_camera
 from tracer.formats.facts import as_bounds
 from tracer.formats.options import Options
 from tracer.formats.particles.bonds import covalent_bonds
+from tracer.formats.particles.box import box_corners, box_outline
 from tracer.formats.particles.coloring import choose_coloring
 from tracer.formats.particles.columns import UNNAMED
 from tracer.formats.particles.elements import SYMBOLS, VAN_DER_WAALS_RADII
+from tracer.formats.particles.hiding import check_present, without
 from tracer.formats.particles.neighbors import spacing, touching
 from tracer.formats.particles.trajectory import Particles, Trajectory
 from tracer.scene.camera import AutoCamera
@@ -26,10 +28,6 @@ _SMALL_MOLECULE = 300  # Up to this many atoms, the default style is ball-and-st
 _SURVEYED_FRAMES = 8
 _BALL, _STICK = 0.25, 0.42  # of the full radius, and of the smallest ball's
 _NEIGHBORING = 1.2  # spacings, within which particles that are not atoms are joined
-_WATER = "hoh", "dod", "wat", "h2o", "sol", "tip", "tip3", "tip4", "tip5", "t3p", "t4p", "spc"
-_OUTLINE = Material(color=(0.25, 0.27, 0.3))
-_CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
-_EDGES = np.array([(a, b) for a, b in itertools.combinations(range(8), 2) if (a ^ b).bit_count() == 1])
 
 
 class ParticleDrawing:
@@ -39,8 +37,8 @@ class ParticleDrawing:
         options.refuse_all_but(set(options.__struct_fields__) - {"texture"}, "molecules or particles")
         self.trajectory, self.options = trajectory, options
         [whole] = trajectory.read([0])
-        _check_hidden(whole, options.hide or ())
-        self.first = first = self._visible(whole)
+        check_present(whole, options.hide or ())
+        self.first = first = without(whole, options.hide)
         self.is_molecule = first.elements is not None
         if options.box is not None and first.box is None:
             raise TracerError("does not apply: the file gives no box or cell; leave it out", "box")
@@ -56,7 +54,9 @@ class ParticleDrawing:
         if UNNAMED in first.columns and first.colors is None and not (options.radius or options.color_by):
             remedy = f"to use one, give its name ({UNNAMED}, …) as `radius` or `color_by`"
             warnings.warn(f"the columns after x, y and z have no names; {remedy}", TracerWarning, stacklevel=2)
-        self.stick = _STICK * min(float(np.min(self._radii(first), initial=np.inf)), self._usual_ball())
+        if self.has_sticks:
+            usual = _BALL * (VAN_DER_WAALS_RADII[1] if self.is_molecule else self.spacing)
+            self.stick = _STICK * np.asarray(self._radii(first), float).min(initial=usual)
 
     def __len__(self) -> int:
         return self.trajectory.count
@@ -64,21 +64,13 @@ class ParticleDrawing:
     def _frames(self, numbers: Iterable[int]) -> Iterator[Particles]:
         numbers, again = itertools.tee(numbers)
         later = self.trajectory.read(filter(None, again))
-        return (self._visible(next(later)) if number else self.first for number in numbers)
-
-    def _visible(self, particles: Particles) -> Particles:
-        if not self.options.hide:
-            return particles
-        return particles.only(~np.any([_matching(particles, name) for name in self.options.hide], axis=0))
+        return (without(next(later), self.options.hide) if number else self.first for number in numbers)
 
     def _spacing(self, surveyed: list[int]) -> float:
         for particles in self._frames(surveyed):  # A run may start with nothing in its box.
             if found := spacing(particles.positions):
                 return max(found, np.ptp(sample(particles.positions), axis=0).max() / 1000)  # Dust must still show.
         return 1.0
-
-    def _usual_ball(self) -> float:
-        return _BALL * VAN_DER_WAALS_RADII[1] if self.is_molecule else getattr(self, "spacing", np.inf)
 
     def _radii(self, particles: Particles) -> Any:
         if isinstance(self.radius, str):
@@ -100,7 +92,7 @@ class ParticleDrawing:
             if self.has_sticks:
                 shapes += self._sticks(particles, colors, material)
             if self.shows_box and particles.box is not None:
-                shapes += _outline(particles.box)
+                shapes += box_outline(particles.box)
             yield shapes
 
     def _sticks(self, particles: Particles, colors: Any, material: Any) -> list[Shape]:
@@ -121,7 +113,7 @@ class ParticleDrawing:
     def camera(self) -> AutoCamera:
         points, up = sample(self.first.positions), self.options.up or self.trajectory.up
         if self.shows_box and self.first.box is not None:
-            points = np.vstack((points, _corners(self.first.box)))
+            points = np.vstack((points, box_corners(self.first.box)))
         elif self.is_molecule and not up and len(points) > 1:
             return _facing_broadest_side(points)
         return three_quarter_camera(points, up or Z_UP)
@@ -134,42 +126,6 @@ class ParticleDrawing:
             numbers, counts = np.unique(particles.atomic_numbers(), return_counts=True)
             facts["elements"] = dict(sorted(zip(SYMBOLS[numbers].tolist(), counts.tolist(), strict=True)))
         return facts | ({"columns": list(particles.columns)} if particles.columns else {})
-
-
-def _labels(particles: Particles) -> Iterator[NDArray[Any]]:
-    if particles.elements is not None:
-        yield SYMBOLS[particles.elements]
-    yield from (particles.column(name) for name in ("residue", "type") if name in particles.columns)
-
-
-def _word(label: Any) -> str:
-    return label.lower() if isinstance(label, str) else f"{label:g}"
-
-
-def _matching(particles: Particles, name: str) -> NDArray[np.bool_]:
-    words, found = _WATER if name.lower() == "water" else (name.lower(),), np.zeros(len(particles.positions), bool)
-    for labels in _labels(particles):
-        found |= np.isin(labels, [label for label in np.unique(labels).tolist() if _word(label) in words])
-    return found
-
-
-def _check_hidden(particles: Particles, names: Iterable[str]) -> None:
-    for name in names:
-        if not _matching(particles, name).any():
-            known = dict.fromkeys(_word(label) for labels in _labels(particles) for label in np.unique(labels)[:40])
-            raise TracerError(f"{shown(name)} is no element, residue or type here; {suggestion(name, known)}", "hide")
-
-
-def _corners(box: NDArray[Any]) -> NDArray[Any]:
-    return box[0] + _CORNERS @ box[1:]
-
-
-def _outline(box: NDArray[Any]) -> list[Shape]:
-    starts, ends = _corners(box)[_EDGES.T]
-    real = (starts != ends).any(axis=1)  # A sheet's cell may have no third edge.
-    radius = np.linalg.norm(box[1:]) / 700
-    with within("box"):
-        return [Cylinders(starts[real], ends[real], radius, material=_OUTLINE)] if real.any() else []
 
 
 def _facing_broadest_side(points: NDArray[np.float64]) -> AutoCamera:

@@ -5,11 +5,11 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import gemmi
 import numpy as np
 from numpy.typing import NDArray
 
 from tracer.errors import TracerError, TracerWarning, shown
+from tracer.formats.particles.box import cell_box
 from tracer.formats.particles.elements import UNKNOWN, for_each, from_atom_name, from_symbol
 from tracer.formats.particles.spans import Span, scanning, streamed
 from tracer.formats.particles.trajectory import Particles, Trajectory
@@ -116,11 +116,3 @@ def _cell(record: str) -> Any:
     """From what follows CRYST1: three lengths of nine columns, and three angles of seven."""
     fields = re.match("(.{9})(.{9})(.{9})(.{7})(.{7})(.{1,7})", record)
     return cell_box(*map(float, fields.groups())) if fields and all(map(is_number, fields.groups())) else None
-
-
-def cell_box(*parameters: float) -> Any:
-    """None for the 1 Å cube, or the zeros, that stand for no cell."""
-    if not (min(parameters[:3]) > 1 and 0 < min(parameters[3:]) <= max(parameters[3:]) < 180):
-        return None
-    box = np.vstack((np.zeros(3), np.transpose(gemmi.UnitCell(*parameters).orth.mat.tolist())))
-    return box if np.isfinite(box).all() else None
