@@ -14,6 +14,7 @@ from tracer.compute.workers import Tasks, claim
 from tracer.light2d.layer import DARK, MIXED, TILE, TILE_PIXELS, Layer, tile_row
 
 WIDEST = 256  # standard deviation, in pixels of the picture
+_NARROWEST = 0.01
 _DEVIATIONS = 3
 
 
@@ -63,7 +64,7 @@ def _blur(
 def blur_layers(layers: list[Layer], deviation: float, **how: Any) -> None:
     """Each layer must have a margin of `blur_reach`. `how` is passed to `workers.run`."""
     reach = blur_reach(deviation)
-    bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) / deviation) ** 2)
+    bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) / max(deviation, _NARROWEST)) ** 2)
     weights: Table[F32] = Table(F32, bell / bell.sum())
     halfway = [
         Layer(

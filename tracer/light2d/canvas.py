@@ -15,7 +15,7 @@ from tracer.compute.vec3 import Vec3, vec3
 from tracer.compute.workers import Tasks, cancelled, claim
 from tracer.light2d.floor import Floor, floor_color, floor_normal
 from tracer.light2d.lamp import Lamp, Tile, shine
-from tracer.light2d.layer import DARK, TILE, TILE_PIXELS, tiles_of
+from tracer.light2d.layer import DARK, TILE, TILE_PIXELS, Layer, tiles_of
 from tracer.light2d.scene import MOST_LIGHTS
 
 
@@ -83,6 +83,14 @@ def _paint(tasks: Tasks, target: _Target, lamps: Table[Lamp]) -> None:
                 _paint_tile(target, column, row, lamps, listed, count)
 
 
+@kernel
+def _mark_stale(target: _Target, layer: Layer) -> None:
+    for column in range(max(layer.left, 0), min(layer.left + layer.columns, target.columns)):
+        for row in range(max(layer.top, 0), min(layer.top + layer.rows, len(target.stale) // target.columns)):
+            if layer.states[(column - layer.left) * layer.rows + row - layer.top] != DARK:
+                target.stale[row * target.columns + column] = True
+
+
 class Canvas:
     """`part` is the "picture", or else the "light" or the "haze" that goes into it."""
 
@@ -104,9 +112,7 @@ class Canvas:
         """A lamp that was there the last time is taken to be unchanged. `how` is passed to `workers.run`."""
         wanted = Counter(lamps)
         for lamp, _ in self._painted.items() ^ wanted.items():
-            layer = lamp.layer
-            top, left = layer.top, layer.left
-            self._stale[max(top, 0) : top + layer.rows, max(left, 0) : left + layer.columns] = True
+            _mark_stale(self._target, lamp.layer)
         self._painted = wanted
         if self._stale.any():
             workers.run(_paint, len(self._stale), self._target, Lamp.table(lamps), **how)

@@ -8,7 +8,7 @@ import math
 from typing import Annotated, Any
 
 from tracer.compute import workers
-from tracer.compute.across import lane_index, lowest_bit, to_bits
+from tracer.compute.across import any_lane, lane_index, lowest_bit, to_bits
 from tracer.compute.jit import function, inline, kernel
 from tracer.compute.lanes import WIDTH, Float, maximum, splat, to_float
 from tracer.compute.memory import copy, fetch_add, rest, store
@@ -16,7 +16,7 @@ from tracer.compute.sampling import pixel_seed
 from tracer.compute.tables import F32, F64, Int32, Int64, Record, Table, local
 from tracer.compute.workers import Tasks, cancelled, claim, core_count
 from tracer.light2d.gaps import Gaps
-from tracer.light2d.layer import LIT, TILE, TILE_PIXELS, Layer, settle_state
+from tracer.light2d.layer import DARK, LIT, MIXED, TILE, TILE_PIXELS, Layer
 from tracer.light2d.occluders import Occluder, reaches
 from tracer.light2d.sampled import sampled_share
 from tracer.light2d.soft import visible_share
@@ -65,12 +65,20 @@ def _split(disc: Disc, left: int, top: int, side: int, listed: Table[Int32], cou
         top + (lane_index() >> 2) * side < disc.layer.rows * TILE
     )
     alive = to_bits(in_layer & (near_x * near_x + near_y * near_y < disc.reach * disc.reach))
+    entered = 0
     for place in range(count):
         if not alive:
             break
         wall = walls[listed[place]]
-        touched[place] = to_bits(reaches(wall.penumbra, x, y, half))
-        alive &= ~to_bits(reaches(wall.umbra, x, y, -half))
+        penumbra, umbra = wall.penumbra, wall.umbra
+        touched[place] = (
+            reaches(penumbra[0], x, y, half) & reaches(penumbra[1], x, y, half) & reaches(penumbra[2], x, y, half)
+        )
+        # Segments that follow one another round the light have one umbra, which is wider than theirs together.
+        if not (wall.continues and place and listed[place - 1] == listed[place] - 1):
+            entered = 0
+        entered = (entered | reaches(umbra[0], x, y, -half)) & reaches(umbra[2], x, y, -half)
+        alive &= ~(entered & reaches(umbra[1], x, y, -half))
     return alive
 
 
@@ -94,6 +102,7 @@ def _shade_tile(disc: Disc, left: int, top: int, listed: Table[Int32], count: in
     alive = _split(disc, left, top, _PACKET, listed, count, touched)
     if not alive:
         return
+    some_light = splat(False)
     for square in range(WIDTH):
         column, row = square % 4 * _PACKET, square // 4 * _PACKET
         shares = splat(0.0)
@@ -109,11 +118,12 @@ def _shade_tile(disc: Disc, left: int, top: int, listed: Table[Int32], count: in
                 shares = sampled_share(disc.walls, few, kept, x, y, disc.rays, seed, disc.glow)
             else:
                 shares = visible_share(disc.walls, few, kept, x, y, gaps)
+        some_light |= shares > 0.0
         store(packet.shares, 0, shares)
         for line in range(_PACKET):
             start = tile * TILE_PIXELS + (row + line) * TILE + column
             copy(layer.shares, start, packet.shares, line * _PACKET, _PACKET)
-    settle_state(layer, tile)
+    layer.states[tile] = MIXED if any_lane(some_light) else DARK
 
 
 @kernel

@@ -143,7 +143,7 @@ def cut_fan(
     rim = rim_radius(radius, quality, angle) * np.exp(1j * turns)
     if angle == 360:
         rim[-1] = rim[0]
-    tables = Table(F64, rim.view(float)), segment_table(walls)
+    tables: tuple[Table[F64], Table[Segment]] = Table(F64, rim.view(float)), segment_table(walls)
     scratch = Table.empty(_Span, len(walls) + 1), Table.empty(_Span, 2 * len(walls) + 3)
     count = quality + 2 * len(walls)
     while True:  # Walls that cross can need more room than that.

@@ -11,20 +11,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracer.compute import workers
+from tracer.compute.across import any_lane
 from tracer.compute.jit import inline, kernel
 from tracer.compute.lanes import splat
 from tracer.compute.memory import load, store
 from tracer.compute.tables import Record, Table
 from tracer.compute.workers import Tasks, claim
-from tracer.light2d.layer import TILE, TILE_PIXELS, Layer, settle_state
+from tracer.light2d.layer import DARK, LIT, MIXED, TILE, TILE_PIXELS, Layer
 from tracer.light2d.nearby import Segment, segment_table
 
-_COLUMNS_A_TASK = 4  # of tiles: few enough to stay in the cache between the marks and the sums
+_COLUMNS_A_TASK = 16  # of tiles
 
 
 class _FanLayer(Record):
     layer: Layer
     edges: Table[Segment]
+
+
+@inline
+def _start_marking(layer: Layer, tile: int) -> None:
+    """Only the tiles that the outline crosses are ever written."""
+    if layer.states[tile] != MIXED:
+        layer.states[tile] = MIXED
+        for y in range(TILE):
+            store(layer.shares, tile * TILE_PIXELS + y * TILE, splat(0.0))
 
 
 @inline
@@ -36,7 +46,9 @@ def _mark(layer: Layer, left: int, right: int, ax: float, ay: float, bx: float, 
         for x in range(first, end):
             y = math.ceil(min(max(ay + (x - ax) * slope, 0.0), height))
             if y < height:
-                layer.shares[(x // TILE * height + y) * TILE + x % TILE] += step
+                line = x // TILE * height + y
+                _start_marking(layer, line // TILE)
+                layer.shares[line * TILE + x % TILE] += step
 
 
 @kernel
@@ -47,8 +59,6 @@ def _fill(tasks: Tasks, fans: Table[_FanLayer], tasks_a_fan: int) -> None:
         end, rows, shares = min(first + _COLUMNS_A_TASK, layer.columns), layer.rows, layer.shares
         if first >= end:
             continue
-        for place in range(first * rows * TILE_PIXELS, end * rows * TILE_PIXELS, TILE):
-            store(shares, place, splat(0.0))
         last = edges[len(edges) - 1]
         for index in range(len(edges)):
             edge = edges[index]
@@ -58,10 +68,13 @@ def _fill(tasks: Tasks, fans: Table[_FanLayer], tasks_a_fan: int) -> None:
         for column in range(first, end):
             inside = splat(0.0)
             for tile in range(column * rows, (column + 1) * rows):
+                if layer.states[tile] != MIXED and not any_lane(inside != inside[0]):
+                    layer.states[tile] = LIT if inside[0] else DARK
+                    continue
+                _start_marking(layer, tile)
                 for y in range(TILE):
                     inside += load(shares, tile * TILE_PIXELS + y * TILE)
                     store(shares, tile * TILE_PIXELS + y * TILE, inside)
-                settle_state(layer, tile)
 
 
 def fill_fans(fans: list[tuple[Layer, NDArray[np.float64]]], **how: Any) -> None:

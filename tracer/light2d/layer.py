@@ -3,7 +3,6 @@
 It is a grid of 16×16 tiles, stored column after column. A tile that is all dark or all lit is only a state.
 """
 
-from tracer.compute.across import any_lane
 from tracer.compute.jit import inline
 from tracer.compute.lanes import WIDTH, Float, splat
 from tracer.compute.memory import load
@@ -29,16 +28,6 @@ class Layer(Record):
 def tile_row(layer: Layer, tile: int, y: int) -> Float:
     state = layer.states[tile]
     return load(layer.shares, tile * TILE_PIXELS + y * TILE) if state == MIXED else splat(float(state))
-
-
-@inline
-def settle_state(layer: Layer, tile: int) -> None:
-    """Sets the state of a tile whose shares have been written."""
-    some_light, some_shadow = splat(False), splat(False)
-    for y in range(TILE):
-        shares = load(layer.shares, tile * TILE_PIXELS + y * TILE)
-        some_light, some_shadow = some_light | (shares > 0.0), some_shadow | (shares < 1.0)
-    layer.states[tile] = (MIXED if any_lane(some_shadow) else LIT) if any_lane(some_light) else DARK
 
 
 def tiles_of(size: tuple[int, int]) -> tuple[int, int]:

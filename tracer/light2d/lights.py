@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import msgspec
 
 from tracer.errors import TracerError
-from tracer.scene.fields import LARGEST, PICTURE, XY, Color, Flag, Intensity, Share, checked, number
+from tracer.scene.fields import PICTURE, XY, Color, Flag, Intensity, Share, checked, number
 from tracer.scene.value import Rule, Value
 
 FARTHEST = 1e6  # from the origin, in pixels: kernels work in float32
@@ -22,12 +22,12 @@ _ATTENUATION = checked(
 
 def _degrees(direction: Any) -> float | None:
     if isinstance(direction, float):
-        return direction % 360
+        return direction % 360 if math.isfinite(direction) else None
     return math.degrees(math.atan2(direction[1], direction[0])) % 360 if any(direction) else None
 
 
 _DIRECTION = checked(
-    Annotated[float, msgspec.Meta(ge=-LARGEST, le=LARGEST)] | XY,
+    float | XY,  # Limits on that float would crash msgspec.
     "degrees clockwise from the right, or two numbers that are not both 0",
     _degrees,
 )

@@ -10,8 +10,9 @@ from typing import Annotated
 import numpy as np
 from numpy.typing import NDArray
 
+from tracer.compute.across import to_bits
 from tracer.compute.jit import function, inline, kernel
-from tracer.compute.lanes import Float, Mask
+from tracer.compute.lanes import Float
 from tracer.compute.tables import F32, F64, Flag, Record, Table
 from tracer.light2d.nearby import Segment, between, inside_circle, segment_table
 
@@ -33,19 +34,16 @@ class Occluder(Record):
     bx: F64
     by: F64
     in_disc: Flag
+    turn: F32  # 1 if b is clockwise of a, seen from the origin, or −1
+    continues: Flag  # the one before it in the table, turning the same way
     penumbra: Annotated[Table[HalfPlane], 3]  # all of the shadow is inside these
-    umbra: Annotated[Table[HalfPlane], 3]  # inside these, all of the disc is hidden
+    umbra: Annotated[Table[HalfPlane], 3]  # past a, short of b and behind the wall: all of the disc is hidden
 
 
 @inline
-def reaches(planes: Table[HalfPlane], x: Float, y: Float, half_side: float) -> Mask:
-    """Whether some of a square is inside each plane or, with a negative side, all of it."""
-    a, b, c = planes[0], planes[1], planes[2]
-    return (
-        (x * a.x + y * a.y >= a.offset - half_side * a.spread)
-        & (x * b.x + y * b.y >= b.offset - half_side * b.spread)
-        & (x * c.x + y * c.y >= c.offset - half_side * c.spread)
-    )
+def reaches(plane: HalfPlane, x: Float, y: Float, half_side: float) -> int:
+    """As bits, the squares of which some is inside a plane or, with a negative side, all."""
+    return to_bits(x * plane.x + y * plane.y >= plane.offset - half_side * plane.spread)
 
 
 @inline
@@ -68,9 +66,10 @@ def _add(occluders: Table[Occluder], count: int, wall: Segment, start: float, en
     length = math.sqrt((bx - ax) ** 2 + (by - ay) ** 2)
     if length < _SHORTEST:
         return count
-    if ax * by < ay * bx:
-        ax, ay, bx, by = bx, by, ax, ay
-    piece = occluders[count]
+    piece, turn = occluders[count], 1.0 if ax * by > ay * bx else -1.0
+    before = occluders[max(count - 1, 0)]
+    piece.continues = count > 0 and before.bx == ax and before.by == ay and before.turn == turn
+    piece.turn = turn
     piece.ax, piece.ay, piece.bx, piece.by, piece.in_disc = ax, ay, bx, by, in_disc
     for side in range(3):
         _set(piece.penumbra[side], 0.0, 0.0, -1.0)  # everywhere
@@ -79,25 +78,25 @@ def _add(occluders: Table[Occluder], count: int, wall: Segment, start: float, en
         return count + 1
 
     for side in range(2):
-        turn = 1.0 - 2.0 * side
-        (x, y), (other_x, other_y) = _tangent(ax, ay, turn), _tangent(bx, by, turn)
-        if turn * (x * other_y - y * other_x) < 0:  # Seen almost edge on, one end bounds both sides.
+        way = 1.0 - 2.0 * side
+        (x, y), (other_x, other_y) = _tangent(ax, ay, way), _tangent(bx, by, way)
+        if way * (x * other_y - y * other_x) < 0:  # Seen almost edge on, one end bounds both sides.
             x, y = other_x, other_y
         _set(piece.penumbra[side], x, y, 1.0)
-    distance = (ax * by - ay * bx) / length
+    distance = turn * (ax * by - ay * bx) / length
     if distance > 1:  # All of the disc is on one side of the wall's line.
-        _set(piece.penumbra[2], (by - ay) / length, (ax - bx) / length, distance)
+        _set(piece.penumbra[2], turn * (by - ay) / length, turn * (ax - bx) / length, distance)
         piece.umbra[2] = piece.penumbra[2]
-        x, y = _tangent(ax, ay, -1.0)
+        x, y = _tangent(ax, ay, -turn)
         _set(piece.umbra[0], -x, -y, -1.0)
-        x, y = _tangent(bx, by, 1.0)
+        x, y = _tangent(bx, by, turn)
         _set(piece.umbra[1], -x, -y, -1.0)
     return count + 1
 
 
 @kernel
 def _cut_at_disc(walls: Table[Segment], occluders: Table[Occluder]) -> int:
-    count = np.int64(0)
+    count = 0
     for index in range(2 * len(walls)):
         wall = walls[index % len(walls)]
         start, end = inside_circle(wall.ax, wall.ay, wall.bx, wall.by, 1.0)
@@ -108,7 +107,7 @@ def _cut_at_disc(walls: Table[Segment], occluders: Table[Occluder]) -> int:
             count = _add(occluders, count, wall, end, 1.0, False)
         else:
             count = _add(occluders, count, wall, 0.0, 1.0, False)
-    return count  # type: ignore[return-value]
+    return count
 
 
 def occluders_of(walls: NDArray[np.float64], source_radius: float) -> Table[Occluder]:

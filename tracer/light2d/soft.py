@@ -11,7 +11,7 @@ import math
 from tracer.compute.across import any_lane
 from tracer.compute.functions import arctan2, clamp
 from tracer.compute.jit import function, inline
-from tracer.compute.lanes import Float, float_bits, maximum, minimum, rounded_product, splat, sqrt, where
+from tracer.compute.lanes import Float, copysign, float_bits, maximum, minimum, rounded_product, splat, sqrt, where
 from tracer.compute.tables import Int32, Table
 from tracer.light2d.gaps import Gaps, count_gaps, cover, gap, uncover
 from tracer.light2d.occluders import Occluder
@@ -62,9 +62,13 @@ def _facing(wall: Occluder, x: Float, y: Float) -> Float:
 
 @inline
 def _slice(offset: Float) -> Float:
-    """The area of the disc between its centre and a line that passes at this signed distance."""
-    half_chord = sqrt(maximum(1.0 - offset * offset, 0.0))
-    return arctan2(offset, half_chord) + offset * half_chord
+    """The area of the disc between its centre and a line that passes at this signed distance.
+
+    That is asin(u) + u √(1 − u²). What it leaves of the half disc is (1 − u)^1.5 times a cubic, to within 1e-5.
+    """
+    u = minimum(abs(offset), 1.0)
+    cubic = math.pi / 2 + u * (0.35591119 + u * (-0.05199494 + u * 0.01132263))
+    return copysign(math.pi / 2 - (1.0 - u) * sqrt(1.0 - u) * cubic, offset)
 
 
 @inline

@@ -48,7 +48,7 @@ class Fan:
             inside &= turn <= sweeps.sum()
         return bool(inside[0]) if np.shape(points) == (2,) else inside
 
-    def _corners(self) -> NDArray[np.complex128]:
+    def _corners(self) -> NDArray[Any]:
         """Both far corners of each triangle, as complex numbers round the light."""
         return ((self.triangles[:, 1:] - self.triangles[:, :1]) @ (1, 1j)).T
 

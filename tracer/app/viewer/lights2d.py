@@ -1,0 +1,191 @@
+"""Controls for a 2D map: moving, adding and removing its lights and walls."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, Self, cast
+
+import numpy as np
+import rtoml
+
+from tracer.app.viewer.controls import Controls, Dots, Lines, Point, Pointer, Shot, Size
+from tracer.light2d import Handle, Light, Scene2D, Wall, World
+from tracer.light2d.lights import FARTHEST
+from tracer.light2d.picking import Grip, grip_at
+from tracer.light2d.scene import MODES, MOST_LIGHTS
+from tracer.renderer import Renderer
+
+_REACH = 12  # of the pointer, in the picture's pixels
+_SCROLL_FACTOR = 1.1
+_DRAFT_RAYS = 16
+_BLUR = 2.0  # for a scene that has none
+_NEW_COLORS = "#ffb060", "#60a0ff", "#60ff90", "#ff6090"
+_WALL_INK, _GRIP_INK = (255, 255, 255, 220), (255, 220, 0, 255)
+
+
+class LightControls(Controls):
+    keys = (
+        ("drag", "move a light, a wall or its end; elsewhere, draw a wall"),
+        ("double click, L", "add a light"),
+        ("right click, Delete", "remove a light or a wall"),
+        ("scroll", "the nearest light's radius; with Shift, its source's"),
+        ("1  2  3  4", "hard, soft, sampled or no shadows"),
+        ("B", "blur"),
+        ("W  F", "show walls, fans"),
+    )
+    follows_window = adapts_resolution = False
+
+    def __init__(self, renderer: Renderer, size: Size) -> None:
+        super().__init__(renderer, size)
+        self.original = cast(Scene2D, renderer.scene)
+        self.view = self.original.view(size)
+        self.shows_walls = self.shows_fans = False
+        self._pointer = self.view.to_map(size[0] / 2, size[1] / 2)  # on the map, as all points here are
+        self._shown: Scene2D | None = None
+        self.reset()
+        self.world.fan(Light((0, 0), 1))  # Loads its kernels here, where the wait doesn't freeze the window.
+
+    def reset(self) -> None:
+        self.world = World(self.original, shadows=self.renderer.settings.shadows or self.original.shadows)
+        self._grip: Grip | None = None  # what is under the pointer, or held by it
+        self._pressed: Point | None = None
+
+    def carry_over(self, previous: Self) -> None:
+        self.shows_walls, self.shows_fans = previous.shows_walls, previous.shows_fans
+        if previous.original.shadows == self.original.shadows:
+            self.world.change(shadows=previous.world.scene.shadows)
+
+    def press_key(self, key: str) -> None:
+        if mode := dict(zip("1234", MODES, strict=True)).get(key):
+            self.world.change(shadows=mode)
+        elif key == "b":
+            self.world.change(blur=0 if self.world.scene.blur else self.original.blur or _BLUR)
+        elif key == "w":
+            self.shows_walls = not self.shows_walls
+        elif key == "f":
+            self.shows_fans = not self.shows_fans
+        elif key == "l":
+            self._add_light()
+        elif key in ("delete", "backspace"):
+            self._remove()
+        else:
+            return
+        self.changed()
+
+    def hover(self, pointer: Pointer) -> None:
+        self._follow(pointer)
+        self._find_grip()
+
+    def press(self, pointer: Pointer) -> None:
+        self.hover(pointer)
+        if pointer.button == "left":
+            self._pressed = self._pointer
+        elif pointer.button == "right":
+            self._remove()
+
+    def drag(self, pointer: Pointer) -> None:
+        self._follow(pointer)
+        if not self._pressed:
+            return
+        if self._grip:
+            self._grip.move(*np.subtract(self._pointer, self._pressed))
+        elif math.dist(self._pointer, self._pressed) * self.view.scale > _REACH:
+            self._grip = Grip({self.world.add(Wall([self._pressed, self._pointer])): [1]})
+        else:
+            return
+        self._pressed = self._pointer
+        self.changed()
+
+    def release(self, pointer: Pointer) -> None:
+        self._pressed = None
+        self.hover(pointer)
+
+    def double_click(self, pointer: Pointer) -> None:
+        self.press(pointer)
+        if not self._grip:
+            self._add_light()
+
+    def scroll(self, pointer: Pointer, steps: float) -> None:
+        if not self.world.lights:
+            return
+        light = min(self.world.lights, key=lambda light: math.dist(light.position, self.view.to_map(*pointer.at)))
+        if self.held & {"lshift", "rshift"}:
+            light.source_radius = np.clip(light.source_radius + steps / self.view.scale, 0, FARTHEST)
+        else:
+            light.radius = np.clip(light.radius * _SCROLL_FACTOR**steps, 1 / self.view.scale, FARTHEST)
+        self.changed()
+
+    def shot(self) -> Shot:
+        scene, before = self.world.scene, self._shown
+        self._shown, is_sampled = scene, scene.shadows == "sampled"
+
+        def update(renderer: Renderer) -> None:
+            renderer.engine().scene = scene
+
+        return Shot(
+            settings={"shadows": scene.shadows, "samples": self.renderer.settings.samples if is_sampled else None},
+            draft={"samples": _DRAFT_RAYS} if is_sampled and scene is not before else {},
+            update=update,
+        )
+
+    def sketch(self) -> Iterator[Lines | Dots]:
+        scene = self.world.scene
+        for light in scene.lights if self.shows_fans else ():
+            corners = self._in_picture(self.world.fan(light).triangles)
+            red, green, blue = (round(127 + 128 * channel) for channel in light.color)
+            yield Lines(np.concatenate([corners[:, :2], corners[:, 1:], corners[:, ::2]]), (red, green, blue, 110))
+        if self.shows_walls:
+            ends = self._in_picture(scene.walls.segments.reshape(-1, 2, 2))
+            yield Lines(ends, _WALL_INK)
+            yield Dots(ends.reshape(-1, 2), _WALL_INK, radius=2.5)
+            yield Dots(self._in_picture(np.reshape([light.position for light in scene.lights], (-1, 2))))
+        if self._grip:
+            yield Lines(self._in_picture(self._grip.segments()), _GRIP_INK)
+            yield Dots(self._in_picture(self._grip.points()), _GRIP_INK, radius=5)
+
+    def status(self) -> str:
+        scene = self.world.scene
+        blur = f", blur {scene.blur:g}" if scene.blur else ""
+        return f"shadows {scene.shadows}{blur}, lights {len(scene.lights)}, walls {len(scene.walls)}"
+
+    def toml(self) -> str:
+        scene, lists = self.world.scene, {"lights": self.world.lights, "walls": self.world.walls}
+        tables = {name: list(map(_table, handles)) for name, handles in lists.items() if handles}
+        has_textures = any(light.texture is not None or light.source_texture is not None for light in scene.lights)
+        note = "# Add each light's texture and source_texture again.\n" * has_textures
+        return note + rtoml.dumps({"shadows": scene.shadows, "blur": scene.blur} | tables)
+
+    def _follow(self, pointer: Pointer) -> None:
+        x, y = np.clip(self.view.to_map(*pointer.at), -FARTHEST, FARTHEST).tolist()
+        self._pointer = x, y
+
+    def _find_grip(self) -> None:
+        grip = grip_at(self.world, self._pointer, _REACH / self.view.scale)
+        if grip != self._grip:
+            self._grip = grip
+            self.changed()
+
+    def _add_light(self) -> None:
+        count, side = len(self.world.lights), min(self.view.map_size)
+        if count < MOST_LIGHTS:
+            color = _NEW_COLORS[count % len(_NEW_COLORS)]
+            self.world.add(Light(self._pointer, side / 2, color, source_radius=side / 50))
+            self._find_grip()
+
+    def _remove(self) -> None:
+        if self._grip:
+            self.world.remove(next(iter(self._grip.held)))
+            self._pressed = None
+            self._find_grip()
+
+    def _in_picture(self, points: Any) -> Any:
+        return np.stack(self.view.to_picture(points[..., 0], points[..., 1]), axis=-1)
+
+
+def _table(handle: Handle) -> dict[str, Any]:
+    """The fields that differ from their defaults, but for pictures."""
+    fields = {name: (getattr(handle, name), default) for name, _, default in handle.rules() if "texture" not in name}
+    return {
+        name: np.asarray(value).tolist()
+        for name, (value, default) in fields.items()
+        if not np.array_equal(value, default)
+    }
