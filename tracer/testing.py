@@ -76,4 +76,6 @@ def _save(pixels: Any, path: Path) -> None:
 
     path.parent.mkdir(parents=True, exist_ok=True)
     with saving(path) as temporary:  # Goldens are kept in repositories, so size matters more than speed.
-        PIL.Image.fromarray(pixels[..., :3] if pixels[..., 3].min() == 255 else pixels).save(temporary, optimize=True)
+        PIL.Image.fromarray(pixels[..., :3] if (pixels[..., 3:] == 255).all() else pixels).save(
+            temporary, optimize=True
+        )

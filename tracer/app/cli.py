@@ -44,7 +44,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 def run(words: Sequence[str]) -> int:
     """Carries out a command line, and gives its exit status."""
-    parser = build_parser()
+    parser, arguments = build_parser(), argparse.Namespace()
     try:
         with shown_on_stderr():
             arguments = parser.parse_args(words)
@@ -53,6 +53,8 @@ def run(words: Sequence[str]) -> int:
             print(f"tracer {tracer.__version__}" if arguments.version else parser.format_help().rstrip())
             return 0
     except TracerError as error:
+        if error.place and not error.place.startswith("-"):  # a mistake in the scene that only rendering finds
+            error.file = error.file or getattr(arguments, "source", "")
         say(f"error: {error}")
     except MemoryError:
         say("error: out of memory; use a smaller --size or a smaller scene")

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tracer.app.flags import flag
 from tracer.engines import engine_class
 from tracer.errors import TracerError
 from tracer.files import check_output, saving
@@ -22,8 +23,10 @@ def check_outputs(scene: AnyScene, settings: Any, pictures: list[Path], arrays: 
             raise TracerError(f"the {engine} engine draws pixels, not SVG; end the name in .png", file=str(path))
         check_image_output(path, alpha=is_transparent(scene, settings), svg=svg)
     for name, path in arrays.items():
-        if not hasattr(settings, "outputs"):
-            raise TracerError(f"a {scene.kind} scene has no {name} array; leave its flag out", file=str(path))
+        try:
+            settings.replace(outputs=[name])
+        except TracerError:
+            raise TracerError(f"does not apply to a {scene.kind} scene; leave it out", flag(f"save_{name}")) from None
         check_output(path, [".npy"])
 
 

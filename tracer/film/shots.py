@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import pickle
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,23 +35,24 @@ def code_fingerprint() -> str:
 
 def fingerprint(value: Any) -> str:
     """The same for equal contents, in any process."""
-    seen: dict[int, tuple[Any, bytes]] = {}  # Instances share their models. Holding a value keeps its id its own.
+    return _digest(value, {}).hex()
 
-    def digest(item: Any) -> bytes:
-        if id(item) not in seen:
-            parts: Any
-            if isinstance(item, msgspec.Struct):
-                parts = map(digest, msgspec.structs.astuple(item))
-            elif isinstance(item, Mapping | list | tuple):
-                parts = map(digest, item.items() if isinstance(item, Mapping) else item)
-            elif isinstance(item, np.ndarray):
-                parts = f"{item.dtype}{item.shape}".encode(), np.ascontiguousarray(item).reshape(-1).view(np.uint8)
-            else:
-                return hashlib.sha256(pickle.dumps(item)).digest()
-            summary = hashlib.sha256(type(item).__qualname__.encode())
-            for part in parts:
-                summary.update(part)
-            seen[id(item)] = item, summary.digest()
+
+def _digest(item: Any, seen: dict[int, tuple[Any, bytes]]) -> bytes:
+    """`seen` saves reading a shared model for each instance. It holds each item, so that no other gets its id."""
+    if id(item) in seen:
         return seen[id(item)][1]
-
-    return digest(value).hex()
+    parts: Iterable[Any]
+    if isinstance(item, np.ndarray):
+        parts = f"{item.dtype}{item.shape}".encode(), np.ascontiguousarray(item).reshape(-1).view(np.uint8)
+    elif isinstance(item, msgspec.Struct):  # A shape that names a file reduces to what the file holds.
+        parts = (_digest(part, seen) for part in item.__reduce__())
+    elif isinstance(item, Mapping | list | tuple):
+        parts = (_digest(part, seen) for part in (item.items() if isinstance(item, Mapping) else item))
+    else:
+        return hashlib.sha256(pickle.dumps(float(item) if type(item) is int else item)).digest()
+    summary = hashlib.sha256()
+    for part in parts:
+        summary.update(part)
+    seen[id(item)] = item, summary.digest()
+    return summary.digest()

@@ -10,7 +10,7 @@ from tracer.errors import TracerError
 
 def check_apart(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Refuses an output that is, under any name, an input or another output."""
-    taken = dict.fromkeys(map(_identity, inputs), "is also an input, which would be lost")
+    taken = dict.fromkeys(map(_identity, filter(os.path.exists, inputs)), "is also an input, which would be lost")
     for path in outputs:
         if (identity := _identity(path)) in taken:
             raise TracerError(f"{taken[identity]}; choose another name", file=str(path))
@@ -25,6 +25,8 @@ def is_transparent(scene: Any, settings: Any) -> bool:
 def _identity(path: Path) -> Hashable:
     try:
         status = path.stat()
-    except OSError:
+    except FileNotFoundError:
         return os.path.normcase(os.path.realpath(path))
+    except OSError as error:
+        raise TracerError(f"can't be used ({error.strerror}); choose another name", file=str(path)) from None
     return status.st_dev, status.st_ino
