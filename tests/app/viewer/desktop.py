@@ -9,11 +9,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import PIL.Image
 import PIL.ImageGrab
 
 ROOT = Path(__file__).parents[3]
 TOOLS = "Xvfb", "xdotool"
-PATIENCE = 180  # seconds: enough to compile the kernels on a busy machine
+PATIENCE = 120  # seconds: enough to compile the kernels on a busy machine
 BUTTONS = {"left": 1, "middle": 2, "right": 3}
 
 
@@ -124,4 +125,10 @@ class Viewer:
 
     def wait_for_picture(self, expected):
         """Until the window shows exactly this. Hide the overlay first, with H."""
-        self.wait_for(lambda: np.array_equal(self.screenshot(), expected), "the expected picture")
+        try:
+            self.wait_for(lambda: np.array_equal(self.screenshot(), expected), "the expected picture")
+        except AssertionError as error:
+            PIL.Image.fromarray(np.asarray(expected)).save(self.folder / "expected.png")
+            PIL.ImageGrab.grab(xdisplay=self.display).save(self.folder / "actual.png")
+            error.add_note(f"see expected.png and actual.png in {self.folder}")
+            raise

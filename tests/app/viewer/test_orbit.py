@@ -189,8 +189,8 @@ def test_something_small_and_far_is_part_of_the_subject():
     assert len(subject_balls(t.Scene([*BALLS, t.Sphere((0, 0, 900), 2)], camera=CAMERAS["y up"]))) == 3
 
 
-def test_the_books_scene_orbits_about_its_spheres():
-    controls = orbit(t.load("book/reflections"))
+def test_a_camera_that_gives_only_a_direction_orbits_about_the_subject():
+    controls = orbit(t.load("book/reflections").replace(camera=t.Camera()))
     drag(controls, (1, 0))
     assert controls.view().camera.look_at == pytest.approx((0, 0, 3.5))
 
@@ -210,13 +210,16 @@ def test_no_sequence_of_events_breaks_the_camera(objects, camera):
 
 
 def test_keys_step_through_the_chapters():
-    controls = orbit(t.load("book/reflections"))
+    def book(chapter):
+        return t.load(f"book/{chapter}").replace(background="black")
+
+    controls = orbit(book("reflections"))
     for keys, chapter in ("3333", "shadows"), ("2", "specular"), ("1", "diffuse"), ("12444", "reflections"):
         for key in keys:
             controls.press_key(key)
         shot = controls.shot()
         picture = controls.renderer.render(camera=shot.camera, size=SIZE, **shot.settings)
-        assert np.array_equal(picture, t.render(t.load(f"book/{chapter}"), size=SIZE)), chapter
+        assert np.array_equal(picture, t.render(book(chapter), size=SIZE)), chapter
 
 
 def test_tab_swaps_engines():

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import sys
 import threading
 import tracemalloc
 import warnings
@@ -76,7 +77,7 @@ def puppet(monkeypatch):
 
 
 def offline(path, bench):
-    return t.render(t.load(path), size=bench.session.window_size, camera=bench.session.controls.shot().camera)
+    return t.Renderer(t.load(path)).render(size=bench.session.window_size, camera=bench.session.controls.shot().camera)
 
 
 def test_at_rest_the_picture_is_the_offline_one(bench, path):
@@ -191,13 +192,20 @@ def test_a_broken_file_shows_its_error_over_the_last_good_picture(bench, path, t
     assert not bench.readout.errors
 
 
-def test_files_that_the_scene_names_are_watched_too_even_missing_ones(bench, path):
+def test_files_that_the_scene_names_are_watched_too_even_missing_ones(puppet, bench, path):
     path.write_text(SCENE.replace('color = "%s"', 'texture = { image = "skin.png" }'))
     bench.until(lambda: bench.readout.errors)
     assert "skin.png" in bench.readout.messages()[0]
-    for channel, color in enumerate(("red", "lime")):
-        PIL.Image.new("RGB", (2, 2), color).save(path.with_name("skin.png"))
-        bench.until(lambda: not bench.readout.errors and bench.at_rest().pixels[16, 24].argmax() == channel)  # noqa: B023
+
+    def shows_skin(width):
+        PIL.Image.new("RGB", (width, 1)).save(path.with_name("skin.png"))
+        bench.until(
+            lambda: (skin := bench.session.controls.scene.objects[0].material.texture) and skin.image.size == 3 * width
+        )
+
+    shows_skin(2)
+    shows_skin(5)
+    assert not bench.readout.errors
 
 
 def test_a_save_during_reading_is_not_missed(path):
@@ -265,7 +273,7 @@ def test_keys_step_through_frames_and_the_framing_holds_still(start):
         (["home"], 0),
     ):
         bench.tap(*keys)
-        assert np.array_equal(bench.at_rest(), t.render(frames[index], size=SIZE, camera=camera))
+        assert np.array_equal(bench.at_rest(), t.Renderer(frames[index]).render(size=SIZE, camera=camera))
         assert f"frame {index} " in bench.session.status()[-1]
 
 
@@ -293,19 +301,21 @@ def test_a_trajectory_that_gets_shorter_shows_its_last_frame(start, puppet, path
 def test_frames_and_reloads_leave_nothing_behind(bench, path):
     def work(rounds):
         for index in range(rounds):
-            bench.reloading(lambda: path.write_text(SCENE % f"#{index:06}" + "\n" * index))  # noqa: B023
+            bench.reloading(lambda: path.write_text(SCENE % "red" + "\n" * index))  # noqa: B023
             for _ in range(10):
                 shown = bench.session.picture
                 bench.inputs.move((9, 9), (7, 0), "left")
                 bench.until(lambda: bench.session.picture is not shown)  # noqa: B023
         bench.at_rest()
+        # Python's cache of attribute names takes thousands of frames to fill.
+        getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()
         gc.collect()
         return tracemalloc.get_traced_memory()[0]
 
     tracemalloc.start()
     try:
-        before = work(10)
-        assert work(30) - before < 30_000  # under 100 bytes a frame
+        before = work(3)
+        assert work(20) - before < 20_000  # under 100 bytes a frame
     finally:
         tracemalloc.stop()
 

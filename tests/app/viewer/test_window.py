@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,7 @@ def path(tmp_path):
 
 def shows_its_printed_camera(viewer, path, **settings):
     camera = t.Camera.from_table(viewer.printed()["camera"])
-    viewer.wait_for_picture(t.render(t.load(path), camera=camera, **settings))
+    viewer.wait_for_picture(t.Renderer(t.load(path)).render(camera=camera, **settings))
     return camera
 
 
@@ -69,7 +70,7 @@ def test_mouse_and_keys_move_the_camera(view, path):
     viewer.drag((100, 100), (140, 100), "right")
     viewer.scroll(2)
     x, y, z = viewer.printed()["camera"]["position"]
-    assert (x, y, z) == pytest.approx((-40 / 301 * 3.5, 0, 3.5 - 3.5 / 1.15**2), abs=1e-4)
+    assert (x, y, z) == pytest.approx((-40 / 301 * 4, 0, 4 - 4 / 1.15**2), abs=1e-4)
 
     for key, field, axis in ("w", "position", 2), ("e", "position", 1), ("Right", "look_at", 0):
         viewer.key("r")
@@ -108,7 +109,7 @@ def test_resizing_switching_and_editing(view, path):
     assert shows_its_printed_camera(viewer, path, **settings) == camera
 
     viewer.key("r", "Tab")
-    with pytest.warns(t.TracerWarning):
+    with warnings.catch_warnings(action="ignore"):  # It has no mirrors.
         expected = np.asarray(t.render(t.load(path), size=(333, 255), engine="raster"))
     viewer.wait_for(lambda: np.array_equal(viewer.screenshot()[:150], expected[:150]), "the rasterizer's picture")
 

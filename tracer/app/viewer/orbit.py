@@ -56,7 +56,8 @@ class OrbitControls(Controls):
         return self.scene.view(self.size, self.camera)
 
     def setting(self, name: str) -> Any:
-        return self.switched.get(name, getattr(self.renderer.settings, name))
+        value = self.switched.get(name, getattr(self.renderer.settings, name))
+        return getattr(self.scene, "usual_depth", 3) if name == "depth" and value is None else value
 
     def press_key(self, key: str) -> None:
         switches = {
@@ -111,10 +112,11 @@ class OrbitControls(Controls):
             return
         column, row = int(x), int(y)
         settings = self.switched | {"size": self.size, "samples": 1, "sample_at": "center", "outputs": ["depth"]}
+        unlit = {"occlusion": 0, "shadows": False}
 
         def measure(renderer: Renderer, job: Job) -> float:
             pinhole = view.camera.replace(aperture=0.0)
-            depths: Any = renderer.render(camera=pinhole, job=job, occlusion=0, **settings).depth
+            depths: Any = renderer.render(camera=pinhole, job=job, **settings | unlit).depth
             return float(depths[row, column])
 
         def center(depth: float) -> None:
@@ -140,7 +142,7 @@ class OrbitControls(Controls):
 
     def shot(self) -> Shot:
         draft = {"samples": 1, "occlusion": min(self.setting("occlusion"), _DRAFT_OCCLUSION)}
-        # Rounded here, so that the camera which is printed gives exactly the picture that is shown.
+        # Rounded here, so that the camera which is printed is the one that is shown.
         camera = moves.rounded(self.view()) if self.has_moved else self.view().camera
         return Shot(camera, self.switched | {"outputs": ()}, draft)
 
@@ -166,7 +168,9 @@ class OrbitControls(Controls):
         if is_within and view.distance > self._radius / 20:
             return view
         depth = max(float(((self._low + self._high) / 2 - view.position) @ view.forward), self._radius / 4)
-        return self.scene.view(self.size, moves.pivoting_at(view, depth))
+        with contextlib.suppress(TracerError):
+            view = self.scene.view(self.size, moves.pivoting_at(view, depth))
+        return view
 
     def _move(self, move: Callable[..., Camera], *amounts: Any) -> None:
         with contextlib.suppress(TracerError):  # At the limits of a camera's fields, it stays as it is.

@@ -1,6 +1,7 @@
 """The pyglet window: it passes events on, and draws when something has changed. Importing this needs a display."""
 
 import math
+import sys
 from typing import Any
 
 import pyglet
@@ -30,6 +31,7 @@ class Screen(pyglet.window.Window):
         self._drawn: Any = None  # the picture
         self._has_scene_size = self._is_looking = False
         self._is_damaged = True
+        self._density = self.screen.get_scale()  # 2 on a typical HiDPI screen
 
     def run(self) -> None:
         self._take_scene_size()
@@ -48,8 +50,9 @@ class Screen(pyglet.window.Window):
 
     def _take_scene_size(self) -> None:
         if (size := self.session.loader.scene_size) and not self._has_scene_size:
-            room = self.screen.width * _SCREEN_SHARE, self.screen.height * _SCREEN_SHARE
-            scale = min(self.scale, room[0] / size[0], room[1] / size[1])
+            share = _SCREEN_SHARE * (self._density if sys.platform == "darwin" else 1)  # macOS gives points.
+            room = self.screen.width * share, self.screen.height * share
+            scale = min(self._density, room[0] / size[0], room[1] / size[1])
             self._has_scene_size = True
             self.set_size(*(max(round(side * scale), 1) for side in size))
 
@@ -76,11 +79,11 @@ class Screen(pyglet.window.Window):
     def _write_panels(self, size: Size) -> bool:
         session, (width, height) = self.session, size
         status, keys = (session.status(), self.inputs.keys()) if self.inputs.shows_help else ([], ())
-        changed = self._status.write(["\n".join(status)], height, width, self.scale, _DARK)
+        changed = self._status.write(["\n".join(status)], height, width, self._density, _DARK)
         columns = ["\n".join(column) for column in zip(*keys, strict=True)]
-        changed |= self._keys.write(columns, height - self._status.height, width, self.scale, _DARK)
+        changed |= self._keys.write(columns, height - self._status.height, width, self._density, _DARK)
         messages, ground = ["\n".join(session.readout.messages())], _RED if session.readout.errors else _DARK
-        return self._messages.write(messages, 0, width, self.scale, ground, upward=True) or changed
+        return self._messages.write(messages, 0, width, self._density, ground, upward=True) or changed
 
     def on_draw(self) -> None:
         session, window = self.session, self.get_framebuffer_size()
