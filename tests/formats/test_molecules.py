@@ -45,6 +45,8 @@ def test_pdb_faults(write):
     atom = atom_line(" C", "LIG", (1, 2, 3))
     with pytest.raises(TracerError, match="line 3: expected x, y and z"):
         load(write("a.pdb", "REMARK\n" + atom + atom[:51]))
+    with pytest.raises(TracerError, match="line 2: is indented"):
+        load(write("a.pdb", f"{atom} {atom}"))
     with pytest.raises(TracerError, match="before its END"):
         load(write("a.pdb", "SEQRES\n" + atom))
     with pytest.warns(TracerWarning, match="may be cut short"):
@@ -168,3 +170,12 @@ def test_a_molecule_shows_its_broadest_face():
     benzene.rotate(70, (1, 2, 0))
     normal = np.cross(*benzene.positions[:2] - benzene.positions[2])
     assert abs(load(benzene).view((4, 3)).forward @ normal) > 0.9 * np.linalg.norm(normal)
+
+
+def test_a_metal_fills_space():
+    assert "cylinders_and_cones" not in describe(ase.build.bulk("Cu").repeat(2), box=False)
+
+
+def test_numbers_in_xyz_from_lammps_are_types(write):
+    assert "elements" not in describe(write("a.xyz", "1\n Atoms. Timestep: 0\n1 0 0 0\n"))
+    assert elements(write("a.xyz", "1\n Atoms. Timestep: 0\nAr 0 0 0\n")) == {"Ar": 1}

@@ -41,6 +41,7 @@ def test_a_heap_of_atoms_is_refused_bonds(write):
         "#x,y,z\n1.5, 2, 3,\n4, 5, 6,\n",
         "1.5,2,3\n4,5,6",
         "1,5 2 3\n4 5 6",
+        "x,y,z\nnm,nm,nm\n1.5,2,3\n4,5,6",
         "C 1.5 2 3\nO 4 5 6\n",
     ],
 )
@@ -56,6 +57,7 @@ def test_tables_as_people_save_them(write, name, text):
         ("x,y,z\n1,2,3\n4,5\n", "line 3: has 2 values"),
         ("x,y,z\n1,2,3\n4,,6\n", "line 3: expected a number"),
         ("1,,3\n4,5,6\n", "line 1"),
+        ("x,y,z\n1,2,3\n#DIV/0!,5,6\n", "line 3: expected a number"),
         ("x,y,z\n1,2,nan\n", "finite"),
     ],
 )

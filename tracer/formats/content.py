@@ -17,6 +17,7 @@ from tracer.scene.view import axes
 Y_UP, Z_UP = (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
 _SETTINGS = Settings3D(size=(1024, 768), occlusion=16, depth=6)
 _THREE_QUARTERS = np.array((0.45, 0.35, 1.0))  # to the right, up, and toward the viewer
+_FLAT = 0.005  # thickness over length, under which a thing is seen face on
 
 
 class Drawing(Protocol):
@@ -59,8 +60,10 @@ def three_quarter_camera(points: NDArray[Any], up: Any) -> AutoCamera:
     """From the front, a little to the right and above; the flatter the object, the more squarely at its flat side."""
     basis = front_axes(up)
     extents = np.ptp(points @ basis.T, axis=0) if len(points) else np.zeros(3)
-    extents = np.maximum(extents / (extents.max() or 1.0), 1e-9)
-    return AutoCamera(view=_THREE_QUARTERS / np.sqrt(extents) @ basis, up=up)
+    extents = extents / (extents.max() or 1.0)
+    if np.count_nonzero(extents < _FLAT) == 1:
+        return AutoCamera(view=basis[extents.argmin()], up=up)
+    return AutoCamera(view=_THREE_QUARTERS / np.sqrt(np.maximum(extents, _FLAT)) @ basis, up=up)
 
 
 def sample(points: NDArray[Any], most: int = 20_000) -> NDArray[np.float64]:

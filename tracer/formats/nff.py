@@ -124,7 +124,7 @@ def _material(*fill: float) -> Material:
     return Material(
         color=color if transmitted else np.minimum(color * diffuse / local, 1),  # It also tints what passes through.
         specular=shine if mirrored and shine else MATTE,
-        highlight=[min(mirrored / local, 1)] * 3,
+        highlight=[min(mirrored / max(1 - mirrored, _FAINT), 1)] * 3,
         reflective=max(mirrored, _FAINT) if transmitted else mirrored,  # Whatever transmits also sends a reflection.
         transparency=transmitted / (transmitted + local),
         refractive_index=index if transmitted and index else 1.0,

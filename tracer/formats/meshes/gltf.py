@@ -22,7 +22,7 @@ from tracer.image.color import to_srgb
 from tracer.scene.placement import MOST_PLACEMENTS
 from tracer.scene.transform import IDENTITY, Matrix, apply, then
 
-_TRIANGLES, _STRIP, _FAN = 4, 5, 6  # The modes before these are points and lines.
+_POINTS, _TRIANGLES, _STRIP, _FAN = 0, 4, 5, 6  # The modes between are lines.
 _AT_REST = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 
 
@@ -31,7 +31,7 @@ def read_gltf(path: Path) -> Content:
         placed = _Reader(Document(path)).placed_parts()
         if not placed or any(len(part.faces) for part, _ in placed):
             if not all(len(part.faces) for part, _ in placed):
-                warn(path, "has points or lines, which are not drawn beside its triangles")
+                warn(path, "has points, which are not drawn beside its triangles")
             return Model(placed)
         points = np.concatenate([apply(matrix, part.vertices) for part, matrix in placed])
         colors = [part.colors for part, _ in placed if part.colors is not None]
@@ -90,7 +90,14 @@ class _Reader:
 
     def _parts(self, index: int, skin: int | None = None, weights: tuple[float, ...] = ()) -> list[Part]:
         mesh = self.document.item("meshes", index)
-        primitives = [primitive for primitive in mesh["primitives"] if "POSITION" in primitive["attributes"]]
+        primitives = [
+            primitive
+            for primitive in mesh["primitives"]
+            if "POSITION" in primitive["attributes"]
+            and primitive.get("mode") in (None, _POINTS, _TRIANGLES, _STRIP, _FAN)
+        ]
+        if len(primitives) < len(mesh["primitives"]):
+            warn(self.document.path, "has lines, which are not drawn")
         return [self._part(primitive, skin, weights or mesh.get("weights", ())) for primitive in primitives]
 
     def _part(self, primitive: dict[str, Any], skin: int | None, weights: Any) -> Part:

@@ -54,6 +54,8 @@ class Finishes:
         solid = extension(own, "KHR_materials_volume").get("thicknessFactor")
         # A factor that scales an emissive texture would, without it, light up the whole surface.
         emission = np.clip((0, 0, 0) if "emissiveTexture" in own else own.get("emissiveFactor", (0, 0, 0)), 0, 1)
+        if base and own.get("alphaMode") == "MASK":
+            warn(self.document.path, "has textures with cut-outs, which are drawn solid")
         with within(f"materials[{index}]"):
             material = principled(
                 factor,

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tracer.errors import TracerError
 from tracer.formats.content import Y_UP, front_axes, sample, three_quarter_camera
-from tracer.formats.meshes.polygons import area_normals, check_indices
+from tracer.formats.meshes.polygons import area_normals, check_finite, check_indices
 from tracer.formats.options import Options
 from tracer.formats.text import CUT_SHORT
 from tracer.scene.camera import AutoCamera
@@ -18,8 +18,8 @@ from tracer.scene.materials import Material, Texture
 from tracer.scene.shapes import Mesh, Shape
 from tracer.scene.transform import IDENTITY, Matrix, apply
 
-SATIN = Material(specular=60, highlight=(0.35, 0.35, 0.35))
-_CLAY = SATIN.replace(color=(0.70, 0.75, 0.83))
+SATIN = Material(specular=60, highlight=(0.45, 0.45, 0.45))
+_CLAY = SATIN.replace(color=(0.74, 0.78, 0.85))
 _OPEN_SHARE = 0.1  # of the whole area, that must face one way for that to count as the front
 
 
@@ -36,6 +36,7 @@ class Part:
 
     def __post_init__(self) -> None:
         check_indices(self.faces, len(self.vertices))
+        check_finite(self.vertices)
         if self.normals is not None and not (np.isfinite(self.normals).all() and self.normals.any(axis=1).all()):
             self.normals = None  # Exporters write zeros for normals that they don't have.
 
@@ -102,7 +103,7 @@ class ModelDrawing:
         points, normals = [], []
         for part, matrix in self.parts[:: 1 + len(self.parts) // 256]:
             faces = sample(part.faces, 1 + 50_000 // min(len(self.parts), 256)).astype(int)
-            points.append(np.nan_to_num(apply(matrix, part.vertices[faces.ravel()])))
+            points.append(apply(matrix, part.vertices[faces.ravel()]))
             corners = np.arange(faces.size).reshape(-1, 3)
             normals.append(area_normals(points[-1], corners) * len(part.faces) / len(faces))
         # A closed surface faces every way alike. One that is open, and faces backward, is a room or a relief.

@@ -17,6 +17,11 @@ def check_indices(indices: NDArray[Any], count: int, of: str = "vertices") -> No
         raise TracerError(f"a face refers to more {of} than the {count:,} that there are: {CUT_SHORT}")
 
 
+def check_finite(vertices: NDArray[Any]) -> None:
+    if not float(abs(vertices).max(initial=0)) <= LARGEST:
+        raise TracerError("a vertex is not three finite numbers; mend or remove it")
+
+
 def triangulate(vertices: NDArray[Any], corners: NDArray[Any], sizes: NDArray[Any]) -> tuple[NDArray[Any], ...]:
     """`corners` lists the vertices of one polygon after another.
 
@@ -25,8 +30,7 @@ def triangulate(vertices: NDArray[Any], corners: NDArray[Any], sizes: NDArray[An
     check_indices(corners, len(vertices))
     if (sizes < 3).any():
         raise TracerError(f"a face has only {sizes.min()} corners: {CUT_SHORT}")
-    if not (abs(vertices) <= LARGEST).all():
-        raise TracerError("a vertex is not three finite numbers; mend or remove it")
+    check_finite(vertices)
     if (sizes == 3).all():
         return np.arange(len(corners)).reshape(-1, 3), np.arange(len(sizes))
     first_corners, first_triangles = starts_of(sizes), starts_of(sizes - 2)

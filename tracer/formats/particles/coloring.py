@@ -1,6 +1,5 @@
 """Colours for particles: by element, by category, or by a number through a colour map."""
 
-import warnings
 import zlib
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -102,14 +101,14 @@ def _by_number(ends: tuple[float, float], colormap: Any) -> Callable[[NDArray[An
 def _named_colors(name: str, count: int, for_categories: bool = False) -> NDArray[Any]:
     import cmap
 
-    known = {key.lower(): key for key in cmap.Catalog()}
+    catalog = cmap.Catalog()
+    known = {key.lower(): key for key in catalog}
     plain = name.strip().lower()
     if plain.removesuffix("_r") not in known:
         remedy = suggestion(plain, known)
         remedy = remedy if "?" in remedy else "use one such as viridis, magma, coolwarm or tab10"
         raise TracerError(f"{shown(name)} is not a colour map; {remedy}", "colormap")
-    with warnings.catch_warnings(action="ignore"):  # Several collections have a map of the same name.
-        colormap = cmap.Colormap(known[plain.removesuffix("_r")])
+    colormap = cmap.Colormap(catalog.resolve(known[plain.removesuffix("_r")]))  # A short name may log a notice.
     if for_categories and colormap.category == "qualitative":
         count = colormap.num_colors
     colors = colormap(np.linspace(0, 1, count))[:, :3].clip(0, 1)

@@ -37,11 +37,15 @@ def from_columns(named: Iterable[tuple[Any, Any]], box: Any = None, periodic: bo
         columns.setdefault(plain_name(name), array.astype(str) if array.dtype.kind in "OST" else array)
     positions = _positions(columns)
     columns = {name: values for name, values in columns.items() if values.dtype.kind in "fiubU"}
+    if "r" in columns and "g" not in columns:
+        columns.setdefault("radius", columns["r"])
     for name, values in list(columns.items()):
         if name in ("radius", "diameter") and values.size == 1:
             columns[name] = np.broadcast_to(values.ravel(), len(positions))
+        elif name in _COLORS and values.shape == (3,) and values.dtype.kind != "U":
+            columns[name] = np.broadcast_to(values, (len(positions), 3))
         elif values.shape[:1] != (len(positions),) or values.ndim > 2 or not all(values.shape[1:]):
-            if name in ("radius", "diameter", *_COLORS) and values.shape != (3,):
+            if name in ("radius", "diameter", *_COLORS):
                 raise TracerError(f"has shape {values.shape} for {len(positions):,} points; give one for each", name)
             del columns[name]
     elements = None

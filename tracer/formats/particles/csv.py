@@ -12,6 +12,9 @@ from tracer.formats.text import decoded, is_number, read_bytes, split, table
 
 _DELIMITERS = ";", "\t", ",", None
 _MOST_TITLE_LINES = 100
+# A row that starts with a colour, or with a spreadsheet's #N/A or #DIV/0!, is no comment.
+_COMMENT = re.compile(r"^[ \t]*#(?![0-9A-Fa-f]{6}\b|N/A|[A-Z/0]+[!?]).*", re.MULTILINE)
+_EMPTY_ROW = re.compile(r'\n[ \t,;"]+(?=\n|$)')
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 
 
@@ -21,9 +24,8 @@ def read_csv(path: Path) -> Trajectory:
     rows = "\n" + "".join(text.split("\n", first)[first:])
     if delimiter != "," and "," in rows and "." not in rows:
         rows = _DECIMAL_COMMA.sub(".", rows)
-    if delimiter and _has_empty_rows(rows, delimiter):
-        rows = re.sub(r'(?m)^[ \t,;"]+$', "", rows)
-    lines = (re.sub(r"(?m)^[ \t]*#(?![0-9A-Fa-f]{6}\b).*", "", rows) if "#" in rows else rows).split("\n")[1:]
+    rows = _EMPTY_ROW.sub("\n", rows)
+    lines = (_COMMENT.sub("", rows) if "#" in rows else rows).split("\n")[1:]
     words = split(next(filter(str.strip, lines), ""), delimiter)
     if names:
         while len(names) > len(words) > 0 and not names[-1]:
@@ -39,20 +41,18 @@ def read_csv(path: Path) -> Trajectory:
     return Trajectory.of(from_array(np.column_stack([column for column in columns if column.dtype.kind == "f"])))
 
 
-def _has_empty_rows(rows: str, delimiter: str) -> bool:
-    return any(f"\n{start}" in rows for start in (delimiter, " ", '""'))
-
-
 def _heading(lines: list[str]) -> tuple[int, str | None, list[str]]:
     """The first row of data, the delimiter, and the columns' names if there are any. Titles above are passed over."""
     above = ""
     for index, line in enumerate(lines):
-        below = next((row for row in lines[index + 1 :] if row.strip(" \t,;") and row[0] != "#"), "0")
+        below = [(number, row) for number, row in enumerate(lines) if number > index and _is_filled(row)][:2]
         for delimiter in _DELIMITERS:
             names = split(line.lstrip("#/% ") if delimiter is None else line, delimiter)
-            if {"x", "y"} <= set(map(plain_name, names)) and _count_numbers(split(below, delimiter)):
-                return index + 1, delimiter, names
-        if not line.strip(" \t,;") or line.lstrip().startswith("#"):
+            if {"x", "y"} <= set(map(plain_name, names)):
+                for number, row in below or [(index + 1, "0")]:  # A row of units may come first.
+                    if _count_numbers(split(row, delimiter)):
+                        return number, delimiter, names
+        if not _is_filled(line):
             continue
         for delimiter in _DELIMITERS:
             words = split(line, delimiter)
@@ -62,6 +62,10 @@ def _heading(lines: list[str]) -> tuple[int, str | None, list[str]]:
                 return index, delimiter, []
         above = line
     raise TracerError("has no columns x, y and z, nor rows of numbers; check that it is a table of points")
+
+
+def _is_filled(line: str) -> bool:
+    return bool(line.strip(' \t,;"')) and not _COMMENT.match(line)
 
 
 def _count_numbers(words: list[str]) -> int:

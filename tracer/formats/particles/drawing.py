@@ -16,7 +16,7 @@ from tracer.formats.particles.bonds import covalent_bonds
 from tracer.formats.particles.box import box_corners, box_outline
 from tracer.formats.particles.coloring import choose_coloring
 from tracer.formats.particles.columns import UNNAMED
-from tracer.formats.particles.elements import SYMBOLS, VAN_DER_WAALS_RADII
+from tracer.formats.particles.elements import IS_METAL, SYMBOLS, VAN_DER_WAALS_RADII
 from tracer.formats.particles.hiding import check_present, without
 from tracer.formats.particles.neighbors import spacing, touching
 from tracer.formats.particles.trajectory import Particles, Trajectory
@@ -31,7 +31,7 @@ _NEIGHBORING = 1.2  # spacings, within which particles that are not atoms are jo
 
 
 class ParticleDrawing:
-    material = Material(color=(0.31, 0.56, 0.84), specular=80, highlight=(0.55, 0.55, 0.55))
+    material = Material(color=(0.31, 0.56, 0.84), specular=50, highlight=(0.65, 0.65, 0.65))
 
     def __init__(self, trajectory: Trajectory, options: Options) -> None:
         options.refuse_all_but(set(options.__struct_fields__) - {"texture"}, "molecules or particles")
@@ -47,7 +47,7 @@ class ParticleDrawing:
         self.coloring = choose_coloring(options, first, lambda: self._frames(surveyed))
 
         self.radius = options.radius or next((name for name in ("radius", "diameter") if name in first.columns), None)
-        small = self.is_molecule and len(first.positions) <= _SMALL_MOLECULE and not self.radius
+        small = not self.radius and _is_small_molecule(first)
         self.has_sticks = options.style == "ball-and-stick" or (options.style is None and small)
         if not self.is_molecule and (self.has_sticks or not self.radius):
             self.spacing = self._spacing(surveyed)
@@ -113,7 +113,8 @@ class ParticleDrawing:
     def camera(self) -> AutoCamera:
         points, up = sample(self.first.positions), self.options.up or self.trajectory.up
         if self.shows_box and self.first.box is not None:
-            points = np.vstack((points, box_corners(self.first.box)))
+            if len(points) < 4 or np.ptp(points[:, 2]):  # The box of a two-dimensional run has a depth in name only.
+                points = np.vstack((points, box_corners(self.first.box)))
         elif self.is_molecule and not up and len(points) > 1:
             return _facing_broadest_side(points)
         return three_quarter_camera(points, up or Z_UP)
@@ -126,6 +127,13 @@ class ParticleDrawing:
             numbers, counts = np.unique(particles.atomic_numbers(), return_counts=True)
             facts["elements"] = dict(sorted(zip(SYMBOLS[numbers].tolist(), counts.tolist(), strict=True)))
         return facts | ({"columns": list(particles.columns)} if particles.columns else {})
+
+
+def _is_small_molecule(atoms: Particles) -> bool:
+    """A metal is not: each of its atoms would have a dozen bonds."""
+    if atoms.elements is None or len(atoms.elements) > _SMALL_MOLECULE:
+        return False
+    return bool(IS_METAL[atoms.elements].sum() < 0.75 * len(atoms.elements))
 
 
 def _facing_broadest_side(points: NDArray[np.float64]) -> AutoCamera:

@@ -68,7 +68,11 @@ def _has_atoms(text: str, start: int, end: int) -> bool:
 
 
 def _frame(lines: list[str], span: Span) -> Particles:
-    rows = np.array("\n".join(lines).encode("ascii", "replace").split(b"\n"), f"S{_ATOM.itemsize}")
+    text = "\n".join(lines).encode("ascii", "replace")
+    if indented := re.search(rb"\n[ \t]+(ATOM|HETATM) ", b"\n" + text):
+        line = span.line + text.count(b"\n", 0, indented.start())
+        raise TracerError("is indented, but PDB is read by columns; remove the space", f"line {line}")
+    rows = np.array(text.split(b"\n"), f"S{_ATOM.itemsize}")
     places = np.flatnonzero(np.isin(np.strings.upper(rows.astype("S4")), np.array(_ATOMS, "S")))
     atoms, lengths = rows[places].view(_ATOM), np.strings.str_len(rows[places])
     if not len(atoms):

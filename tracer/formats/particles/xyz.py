@@ -31,9 +31,9 @@ def read_xyz(path: Path) -> Trajectory:
 
 def _frame(lines: list[str], span: Span) -> Particles:
     keys = {key.lower(): value.strip("\"'") for key, value in _PAIR.findall(span.heading)}
-    found = len(split(next((line for line in lines if line.strip()), "")))
+    first_row = split(next(filter(str.strip, lines), ""))
     with within(f"line {span.line - 1}"):
-        widths, box = _widths(keys, span.heading, found), _box(keys)
+        widths, box = _widths(keys, span.heading, first_row), _box(keys)
     values = iter(table(lines, span.line, sum(widths.values())))
     columns = {
         name: np.column_stack([next(values) for _ in range(n)]) if n > 1 else next(values) for name, n in widths.items()
@@ -43,15 +43,17 @@ def _frame(lines: list[str], span: Span) -> Particles:
     return from_columns(columns.items(), box, periodic=bool(re.search("[Tt1]", keys.get("pbc", "T"))))
 
 
-def _widths(keys: dict[str, str], comment: str, found: int) -> dict[str, int]:
+def _widths(keys: dict[str, str], comment: str, first_row: list[str]) -> dict[str, int]:
     """How many columns each property takes."""
     if "properties" in keys:
         if not _PROPERTIES.fullmatch(properties := keys["properties"].lower()):
             raise TracerError(f"expected Properties such as species:S:1:pos:R:3, not {shown(keys['properties'])}")
         fields = properties.split(":")
         return dict(zip(fields[::3], map(int, fields[2::3]), strict=False))
-    label = "type" if _LAMMPS_COMMENT in comment else "species"
-    return {label: 1, "pos": 3} | {f"column{number}": 1 for number in range(5, found + 1)}
+    if len(first_row) == 3 and is_number(first_row[0]) and not first_row[0].isdecimal():
+        return {"pos": 3}
+    label = "type" if _LAMMPS_COMMENT in comment and "".join(first_row[:1]).isdecimal() else "species"
+    return {label: 1, "pos": 3} | {f"column{number}": 1 for number in range(5, len(first_row) + 1)}
 
 
 def _box(keys: dict[str, str]) -> Any:
