@@ -1,9 +1,11 @@
 """The rasterizer's one kernel: for each tile and each sample, draw the scene, then shade what is left in sight."""
 
-from tracer.compute.across import lane_index, lowest_bit, total
+from typing import Annotated
+
+from tracer.compute.across import any_lane, lane_index, lowest_bit, total
 from tracer.compute.functions import clamp
 from tracer.compute.jit import function, inline, kernel
-from tracer.compute.lanes import WIDTH, Float, maximum, splat, where
+from tracer.compute.lanes import WIDTH, Float, splat, where
 from tracer.compute.memory import fetch_add
 from tracer.compute.pixels import pack, write_block, write_pixel
 from tracer.compute.tables import Int64, Record, Table, local
@@ -11,13 +13,21 @@ from tracer.compute.vec3 import Vec3, vec3
 from tracer.compute.workers import Tasks, cancelled, claim, core_count, run
 from tracer.job import Job
 from tracer.raster.canvas import TILE_SIDE, Canvas, tile_count
+from tracer.raster.edges import resolve
 from tracer.raster.instances import Scenery
 from tracer.raster.lighting import Look
 from tracer.raster.pipeline import render_scene
-from tracer.raster.shade import Fragments, shade_block
-from tracer.raster.target import Target, keep_block, want_only_edges, write_floats, write_geometry
-from tracer.raster.tile import Buffers, Tile, start_samples, start_tile
-from tracer.shading.srgb import encode_srgb
+from tracer.raster.shade import Fragments, color_of, find_surfaces, locate
+from tracer.raster.target import Target, want_only_edges, write_floats, write_geometry
+from tracer.raster.tile import NOTHING, Buffers, Tile, pixel_of, start_samples, start_tile
+from tracer.shading.materials import NO_TEXTURE
+
+_RUN = 8
+
+
+class _Run(Record):
+    seen: Annotated[Table[Fragments], _RUN]
+    blocks: Annotated[Table[Int64], _RUN]
 
 
 class _Desks(Record):
@@ -47,50 +57,64 @@ def _write_pixels(target: Target, canvas: Canvas, look: Look, x: int, y: int, co
     """From the sums of each lane's samples."""
     if canvas.block_side == 1:
         color, alpha = vec3(total(color.x), total(color.y), total(color.z)), splat(total(alpha))
-    if canvas.samples > 1:
-        color, alpha = color / maximum(alpha, 1.0), alpha * (1 / canvas.samples)
-    if look.linear:
-        color = encode_srgb(color)
+    color, alpha = resolve(color, alpha, canvas.samples, look.linear)
     rgba = pack(color, alpha)
     if canvas.block_side == 1:
         write_pixel(target.frame, x, y, rgba[0])
     else:
         write_block(target.frame, x, y, 4, rgba)
-    if len(target.to_keep):
-        keep_block(target, x, y, rgba)
     if len(target.color):
         write_floats(target.color, target.frame.channels, canvas, x, y, color, alpha)
 
 
-@function
-def _shade_tile(
-    tile: Tile, buffers: Buffers, canvas: Canvas, scenery: Scenery, look: Look, target: Target, first: int, end: int
+@inline
+def _add_samples(
+    tile: Tile, buffers: Buffers, block: int, canvas: Canvas, look: Look, target: Target, color: Vec3
 ) -> None:
-    """Adds samples `first` to `end` to the tile's pixels, and writes them if those were the last."""
-    seen = local(Fragments)
-    seen.ground = seen.surface.normal = vec3(0.0, 0.0, 0.0)
-    seen.surface.specular = splat(0.0)
-    in_use = splat(True) if canvas.block_side == 4 else lane_index() < end - first
+    """Writes the block's pixels too, if these samples are their last."""
+    color, alpha = clamp(color, 0.0, 1.0), splat(1.0)
+    if look.transparent or canvas.block_side == 1:
+        counts = (tile.samples < canvas.samples) & ((buffers.nearness[block] > NOTHING) | (not look.transparent))
+        color, alpha = where(counts, color, 0.0), where(counts, 1.0, 0.0)
+    if tile.samples[0] > 0:
+        color, alpha = color + buffers.color_sums[block], alpha + buffers.alpha_sums[block]
+    if tile.samples[WIDTH - 1] < canvas.samples - 1:
+        buffers.color_sums[block], buffers.alpha_sums[block] = color, alpha
+    else:
+        x, y = pixel_of(tile, block)
+        _write_pixels(target, canvas, look, x, y, color, alpha)
+
+
+@function
+def _shade_tile(tile: Tile, buffers: Buffers, canvas: Canvas, scenery: Scenery, look: Look, target: Target) -> None:
+    """Each step is done for a few blocks before the next begins, so that the processor can overlap their work."""
+    scratch = local(_Run)
+    blocks, seen = scratch.blocks, scratch.seen
+    for index in range(_RUN):  # Lanes that see nothing are computed too, and denormal garbage would be slow.
+        surface = seen[index].surface
+        seen[index].ground = seen[index].direction = surface.normal = surface.color = vec3(0.0, 0.0, 0.0)
+        surface.specular = surface.reflective = splat(0.0)
     wants_geometry = len(target.depth) + len(target.normal) + len(target.object_id) > 0
+    sky_varies = look.sky.is_gradient or look.sky.panorama != NO_TEXTURE
     for row in range(TILE_SIDE):
         columns = tile.wanted[row]
         while columns:
-            column = lowest_bit(columns)
-            columns &= columns - 1
-            block = row * TILE_SIDE + column
-            x, y = tile.left + column * tile.block_side, tile.top + row * tile.block_side
-            color, hit = shade_block(seen, tile, buffers, row, column, canvas, scenery, look)
-            if wants_geometry:
-                write_geometry(target, canvas, scenery, look, x, y, seen, buffers.owners[block], hit)
-
-            counts = in_use & hit if look.transparent else in_use
-            color, alpha = where(counts, clamp(color, 0.0, 1.0), 0.0), where(counts, 1.0, 0.0)
-            if first:
-                color, alpha = color + buffers.color_sums[block], alpha + buffers.alpha_sums[block]
-            if end < canvas.samples:
-                buffers.color_sums[block], buffers.alpha_sums[block] = color, alpha
-            else:
-                _write_pixels(target, canvas, look, x, y, color, alpha)
+            count = 0
+            while columns and count < _RUN:
+                blocks[count] = row * TILE_SIDE + lowest_bit(columns)
+                count, columns = count + 1, columns & (columns - 1)
+            for index in range(count):
+                if sky_varies or wants_geometry or any_lane(buffers.nearness[blocks[index]] > NOTHING):
+                    locate(seen[index], tile, buffers, blocks[index], canvas, look)
+            for index in range(count):
+                find_surfaces(seen[index], buffers, blocks[index], canvas, scenery, look)
+            for index in range(count):
+                seen[index].color = color_of(seen[index], buffers, blocks[index], canvas, look)
+            for index in range(count):
+                _add_samples(tile, buffers, blocks[index], canvas, look, target, seen[index].color)
+                if wants_geometry:
+                    x, y = pixel_of(tile, blocks[index])
+                    write_geometry(target, canvas, scenery, look, x, y, seen[index], buffers.owners[blocks[index]])
 
 
 @inline
@@ -107,7 +131,7 @@ def _draw_tiles(tasks: Tasks, desks: _Desks, canvas: Canvas, scenery: Scenery, l
     at_once = WIDTH if canvas.block_side == 1 else 1
     for number in claim(tasks):
         start_tile(tile, canvas, number)
-        if len(target.to_refine) and not want_only_edges(tile, target):
+        if len(target.first_look) and not want_only_edges(tile, target):
             continue
         for first in range(0, canvas.samples, at_once):
             if cancelled(tasks):
@@ -117,4 +141,4 @@ def _draw_tiles(tasks: Tasks, desks: _Desks, canvas: Canvas, scenery: Scenery, l
             if canvas.depth_only:
                 _keep_depth_buffer(tile, buffers, canvas, target)
             else:
-                _shade_tile(tile, buffers, canvas, scenery, look, target, first, min(first + at_once, canvas.samples))
+                _shade_tile(tile, buffers, canvas, scenery, look, target)

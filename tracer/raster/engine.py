@@ -1,17 +1,18 @@
 """The rasterizer of the book's Part II."""
 
 import itertools
+import math
 from typing import Any, ClassVar
 
 import numpy as np
 
-from tracer.compute.lanes import WIDTH
 from tracer.compute.pixels import new_frame
 from tracer.compute.tables import F32, Int32, Table
 from tracer.image.image import Image
 from tracer.job import Job
 from tracer.raster.canvas import SHADINGS, Canvas, new_canvas
 from tracer.raster.draw import draw
+from tracer.raster.edges import bordered
 from tracer.raster.lighting import Look
 from tracer.raster.limits import drawable, give_notice, material_shortfalls
 from tracer.raster.scenery import prepare_scenery
@@ -52,7 +53,7 @@ class Rasterizer:
         self.matte_materials.array["specular"] = MATTE
         self.textures = shelf.table()
         self.has_extras = any(map(needs_extras, materials))
-        self.has_mirrors = any(material.reflective or material.fresnel for material in materials)
+        self.has_mirrors = any(material.reflective for material in materials)
         self.has_normal_maps = any(material.normal_map for material in materials)
         self.shortfalls = material_shortfalls(materials, placements)
 
@@ -82,7 +83,7 @@ class Rasterizer:
         look.textures, look.sky, look.linear = self.textures, self.sky, linear
         look.has_extras, look.has_mirrors = self.has_extras, self.has_mirrors
         look.transparent = settings.transparent or self.scene.background == TRANSPARENT
-        look.spread = view.viewport_height / settings.size[1]
+        look.sample_width = 1.0
         look.pixel = pixel = canvas.pixel * (space.scale if canvas.orthographic else 1)
         look.per_x, look.per_y, look.per_z = view.right * pixel, -view.up * pixel, view.forward
         return look
@@ -102,22 +103,14 @@ class Rasterizer:
 
         # The first pass has one sample a pixel. It gives the other outputs, and shows where the edges are.
         samples, share = settings.samples or _SAMPLES_AT_EDGES, 0.0
-        if settings.samples is None:
-            kept = np.empty((height + 5, width + WIDTH + 2), np.int32)
-            first.to_keep = last.to_refine = Table(Int32, kept)
-            first.kept_width = last.kept_width = kept.shape[1]
         if settings.samples in (None, 1) or set(settings.outputs) - {"color"}:
             share = 1 / (settings.samples or 2)
             draw(canvas, self.scenery, look, first, job, settings.threads, (0.0, share))
         if settings.samples is None:
-            kept[0], kept[height + 1], kept[:, 0], kept[:, width + 1] = (
-                kept[1],
-                kept[height],
-                kept[:, 1],
-                kept[:, width],
-            )
+            last.first_look = bordered(image.pixels)
         if samples > 1:
             canvas.samples, canvas.block_side = samples, 1 if samples >= _SAMPLES_TO_FILL_LANES else 4
+            look.sample_width = 1 / math.sqrt(samples)
             draw(canvas, self.scenery, look, last, job, settings.threads, (share, 1.0))
         return image
 

@@ -2,7 +2,7 @@
 
 from tracer.compute.across import from_bits
 from tracer.compute.jit import function, inline
-from tracer.compute.lanes import Mask, splat, where
+from tracer.compute.lanes import Float, Mask, splat, where
 from tracer.compute.tables import F32, F64, Flag, Record, Table, Vector, local
 from tracer.compute.vec3 import Vec3, normalize
 from tracer.raster.batch import DIFFUSE, NORMAL, PROJECTED, SPECULAR, Batch, get, put
@@ -31,7 +31,7 @@ class Look(Record):
     per_y: Vector
     per_z: Vector
     pixel: F32  # its width; in perspective, at a depth of 1
-    spread: F32  # the angle that it covers
+    sample_width: F32  # in pixels
     has_extras: Flag
     has_mirrors: Flag
     linear: Flag
@@ -49,17 +49,27 @@ def view_direction(look: Look, canvas: Canvas, point: Vec3) -> Vec3:
 
 
 @inline
-def light_at(
-    look: Look, surface: Surface, mirrored: Vec3, lanes: Mask, ground: Vec3, shadows: bool
+def pixel_width(look: Look, canvas: Canvas, depth: Float) -> Float:
+    return splat(look.pixel) if canvas.orthographic else look.pixel * depth
+
+
+@inline
+def shadowed_light(
+    look: Look, surface: Surface, mirrored: Vec3, lanes: Mask, ground: Vec3, pixel: Float
 ) -> tuple[Vec3, Vec3]:
     """The diffuse and the specular light. `ground` is the normal before any normal map."""
-    context = look.shadows, surface.point, ground, shadows
+    context = look.shadows, surface.point, ground, pixel
     return compute_lighting(look.lighting.lights, surface, mirrored, lanes, unshadowed, context)
+
+
+@inline
+def _all_of_it(context: None, index: int, to_light: Vec3, distance: Float, lit: Mask) -> float:
+    return 1.0
 
 
 @function
 def unshadowed_light(look: Look, surface: Surface, mirrored: Vec3, lanes: Mask) -> tuple[Vec3, Vec3]:
-    return light_at(look, surface, mirrored, lanes, surface.normal, False)
+    return compute_lighting(look.lighting.lights, surface, mirrored, lanes, _all_of_it, None)
 
 
 @function

@@ -14,7 +14,7 @@ from tracer.raster.lines import ALL_EDGES, fill_or_outline
 from tracer.raster.meshes import mesh_attributes, mesh_positions
 from tracer.raster.profiles import SEGMENTS_A_BATCH, Profile, cone_profile, plane_profile, sphere_profile
 from tracer.raster.projection import Pose, measure_from, project_triangles, start_instance
-from tracer.raster.tessellation import Spokes, aim_spokes, band_attributes, band_positions, map_plane
+from tracer.raster.tessellation import Spokes, aim_spokes, band_attributes, band_positions, map_band, map_plane
 from tracer.raster.tile import Buffers, Tile
 from tracer.raster.triples import triple
 from tracer.raster.walk import FINISHED, Walk, next_leaf, start_walk
@@ -60,7 +60,7 @@ def _render_curved(
         sphere_profile(profile, pose, canvas, instance, scenery.spheres[index])
         color = scenery.spheres[index].color
     else:
-        cone_profile(profile, pose, canvas, instance, scenery.cones[index])
+        cone_profile(profile, pose, canvas, instance, scenery.cones[index], look.sky.ahead)
         color = scenery.cones[index].color
 
     for first_segment in range(0, profile.segments, SEGMENTS_A_BATCH):
@@ -72,9 +72,11 @@ def _render_curved(
             lanes = band_positions(batch, spokes, profile.axis, upper, lower)
             lanes &= project_triangles(tile, canvas, pose, batch)
             if lanes:
-                band_attributes(batch, spokes, profile, band, color, tile.attributes)
+                band_attributes(batch, spokes, profile, band, color)
                 if instance.kind == PLANE and has(tile.attributes, UV):
                     map_plane(batch, scenery.planes[index], middle, profile.unit)
+                elif has(tile.attributes, UV):
+                    map_band(batch, spokes, profile, band, look.sky.ahead)
                 _render_triangles(tile, buffers, canvas, look, instance, pose, batch, lanes)
 
 

@@ -7,7 +7,9 @@ import math
 from typing import Annotated
 
 from tracer.compute.jit import function, inline
+from tracer.compute.lanes import where
 from tracer.compute.tables import F32, F64, Int64, Record, Table, Vector
+from tracer.compute.vec3 import dot, normalize, perpendiculars, vec3
 from tracer.raster.canvas import Canvas
 from tracer.raster.instances import ConeRow, InstanceRow, PlaneRow, SphereRow
 from tracer.raster.projection import Pose, measure_from
@@ -36,6 +38,7 @@ class Profile(Record):
     count: Int64
     segments: Int64
     axis: Vector
+    seam: Vector  # the direction in which the first segment starts
     unit: F64
 
 
@@ -55,7 +58,7 @@ def _start(
     segments = math.pi * math.sqrt(bend / 2)
     batches = math.ceil((segments if segments < _MOST_SEGMENTS else _MOST_SEGMENTS) / SEGMENTS_A_BATCH)
     profile.count, profile.segments = 0, SEGMENTS_A_BATCH * max(batches, 1)
-    profile.axis, profile.unit = in_lanes(axis), unit
+    profile.axis, profile.seam, profile.unit = in_lanes(axis), -perpendiculars(in_lanes(axis))[0], unit
 
 
 @inline
@@ -123,7 +126,9 @@ def sphere_profile(profile: Profile, pose: Pose, canvas: Canvas, instance: Insta
 
 
 @function
-def cone_profile(profile: Profile, pose: Pose, canvas: Canvas, instance: InstanceRow, cone: ConeRow) -> None:
+def cone_profile(
+    profile: Profile, pose: Pose, canvas: Canvas, instance: InstanceRow, cone: ConeRow, ahead: float
+) -> None:
     start, widest, error = triple(cone.start), max(cone.radius, cone.end_radius), _allowed_error(canvas, instance)
     axis = moved(triple(cone.end), start, -1.0)
     height = norm(axis)
@@ -133,6 +138,8 @@ def cone_profile(profile: Profile, pose: Pose, canvas: Canvas, instance: Instanc
         from_axis = norm(moved(eye, axis, -min(max(inner(eye, axis), 0.0), height)))
         error *= max(from_axis - widest, 0.05 * widest)
     _start(profile, pose, canvas, start, axis, widest, widest / error)
+    behind = vec3(0.0, 0.0, ahead) - profile.axis * (ahead * axis[2])  # where a texture's ends meet
+    profile.seam = where(dot(behind, behind) > 1e-6, normalize(behind), profile.seam)
 
     bottom, top, height = cone.radius / widest, cone.end_radius / widest, height / widest
     slant = math.hypot(height, bottom - top)

@@ -54,7 +54,7 @@ def _distinct(things: Sequence[Any]) -> tuple[list[Any], list[int]]:
 
 
 def prepare_scenery(scene: Scene, placements: Sequence[Placed]) -> tuple[Scenery, list[Material], Any]:
-    """Also gives the materials that the instances' numbers stand for, and the corners of a box around all but planes."""
+    """Also gives the instances' materials, and the corners of a box around all but the planes, or None."""
     rows, balls, forest = _instance_rows(placements), np.empty((len(placements), 4)), Forest()
     materials, rows["material"] = _distinct([placed.material for placed in placements])
     linear, right_handed = scene.linear_light, scene.right_handed

@@ -1,5 +1,7 @@
 """Colouring a block of samples, once the depth buffer has settled what each one sees."""
 
+import math
+
 from tracer.compute.across import any_lane, first_lane
 from tracer.compute.functions import mix
 from tracer.compute.jit import function, inline
@@ -9,8 +11,8 @@ from tracer.compute.vec3 import Vec3, dot, normalize, vec3
 from tracer.raster.batch import ALONG_U, ALONG_V, COLOR, DIFFUSE, NORMAL, SPECULAR, UV, has, load_vec3
 from tracer.raster.canvas import PHONG, TILE_SIDE, Canvas
 from tracer.raster.instances import PLANE, SPHERES, InstanceRow, Scenery
-from tracer.raster.lighting import Look, light_at, unproject, unshadowed_light, view_direction
-from tracer.raster.tile import BLOCKS, NOTHING, Buffers, Tile
+from tracer.raster.lighting import Look, pixel_width, shadowed_light, unproject, unshadowed_light, view_direction
+from tracer.raster.tile import BLOCKS, NOTHING, Buffers, Tile, samples_of
 from tracer.raster.triples import in_lanes, transformed, transformed_directions, triple
 from tracer.shading.illumination import local_color, reflect_ray
 from tracer.shading.materials import Surface, apply_material
@@ -24,7 +26,23 @@ class Fragments(Record):
     surface: Surface
     direction: Vec3  # of the view
     ground: Vec3  # the normal before any normal map
-    depth: Float
+    depth: Float  # 0 where there is nothing
+    on_plane: Float  # 1 or 0; set only for flat and Gouraud shading
+    color: Vec3
+
+
+@inline
+def locate(seen: Fragments, tile: Tile, buffers: Buffers, block: int, canvas: Canvas, look: Look) -> None:
+    """Back from the canvas to the scene."""
+    x, y = samples_of(tile, block // TILE_SIDE, block % TILE_SIDE)
+    on_viewport, nearness = unproject(look, vec3(x, y, 1.0)), buffers.nearness[block]
+    seen.direction = view_direction(look, canvas, on_viewport)
+    if canvas.orthographic:
+        seen.depth = where(nearness > NOTHING, -nearness, 0.0)
+        seen.surface.point = on_viewport + look.per_z * (seen.depth - 1.0)
+    else:
+        seen.depth = 1.0 / where(nearness > NOTHING, nearness, math.inf)
+        seen.surface.point = on_viewport * seen.depth
 
 
 @inline
@@ -39,13 +57,15 @@ def _paint(
     """Checkers, textures and normal maps (chapters 14 and 15)."""
     surface, material = seen.surface, look.materials[instance.material]
     own_normal = normalize(_attribute(buffers, NORMAL, block))
-    width = splat(look.pixel) if canvas.orthographic else look.pixel * seen.depth
-    blur = width / sqrt(maximum(abs(dot(seen.direction, surface.normal)), 1e-4)) * (1 / look.scale)
+    slant = sqrt(maximum(abs(dot(seen.direction, surface.normal)), 1e-3))
+    blur = pixel_width(look, canvas, seen.depth) * look.sample_width / slant
     if material.checker_size:
         per_cube = 1 / material.checker_size
         eye = in_lanes(transformed(instance.from_scene, triple(canvas.eye), 1.0))
         cell = (eye + transformed_directions(instance.from_scene, surface.point * (1 / look.scale))) * per_cube
-        paint_checker(surface, material, lanes, cell, own_normal, blur * (per_cube / instance.most_stretch))
+        paint_checker(
+            surface, material, lanes, cell, own_normal, blur * (per_cube / instance.most_stretch / look.scale)
+        )
     if has(instance.attributes, UV):
         uv = _attribute(buffers, UV, block)
         if instance.kind == SPHERES:
@@ -54,25 +74,22 @@ def _paint(
             own = Mapping(uv.x, uv.y, _attribute(buffers, ALONG_U, block), _attribute(buffers, ALONG_V, block))
         along_u = transformed_directions(instance.to_scene, own.along_u * uv.z) * look.scale
         along_v = transformed_directions(instance.to_scene, own.along_v * uv.z) * look.scale
-        paint_textures(
-            surface, look.textures, material, lanes, Mapping(own.u, own.v, along_u, along_v), blur * look.scale
-        )
+        paint_textures(surface, look.textures, material, lanes, Mapping(own.u, own.v, along_u, along_v), blur)
 
 
 @inline
-def _find_surfaces(
-    seen: Fragments, buffers: Buffers, block: int, canvas: Canvas, scenery: Scenery, look: Look, hit: Mask
-) -> Mask:
-    """One instance at a time. Gives the samples that are on planes."""
-    surface, owners, remaining, on_planes = seen.surface, buffers.owners[block], hit, splat(False)
+def find_surfaces(seen: Fragments, buffers: Buffers, block: int, canvas: Canvas, scenery: Scenery, look: Look) -> None:
+    """The normals and materials, one instance at a time."""
+    surface, owners, remaining = seen.surface, buffers.owners[block], buffers.nearness[block] > NOTHING
     while any_lane(remaining):
         index = owners[first_lane(remaining)] >> 1
         instance, lanes = scenery.instances[index], remaining & (owners >> 1 == index)
         remaining &= ~lanes
-        on_planes |= lanes & (instance.kind == PLANE)
+        if canvas.shading != PHONG:
+            seen.on_plane = where(lanes, 1.0 if instance.kind == PLANE else 0.0, seen.on_plane)
 
-        normal = normalize(transformed_directions(instance.normals_to_scene, _attribute(buffers, NORMAL, block)))
-        normal *= where(owners & 1 == 0, 1.0, -1.0)
+        normal = transformed_directions(instance.normals_to_scene, _attribute(buffers, NORMAL, block))
+        normal = normalize(normal * where(owners & 1 == 0, 1.0, -1.0))
         surface.normal, seen.ground = where(lanes, normal, surface.normal), where(lanes, normal, seen.ground)
         material = look.materials[instance.material]
         if look.has_extras:
@@ -83,7 +100,6 @@ def _find_surfaces(
             surface.color = where(lanes, _attribute(buffers, COLOR, block), surface.color)
         if material.checker_size or has(instance.attributes, UV):
             _paint(seen, buffers, block, canvas, look, instance, lanes)
-    return on_planes
 
 
 @inline
@@ -93,34 +109,18 @@ def _interpolated(buffers: Buffers, what: int, block: int, shadowed: Vec3, whole
 
 
 @inline
-def shade_block(
-    seen: Fragments, tile: Tile, buffers: Buffers, row: int, column: int, canvas: Canvas, scenery: Scenery, look: Look
-) -> tuple[Vec3, Mask]:
-    """The samples' colours, and which of them see anything."""
-    block, surface = row * TILE_SIDE + column, seen.surface
-    x, y = tile.sample_x + float(column * tile.block_side), tile.sample_y + float(row * tile.block_side)
-    nearness = buffers.nearness[block]
-    hit = nearness > NOTHING
-    if canvas.orthographic:
-        seen.depth = where(hit, -nearness, 1.0)
-        surface.point = unproject(look, vec3(x, y, seen.depth))
-    else:
-        seen.depth = where(hit, 1.0 / nearness, 1.0)
-        surface.point = unproject(look, vec3(x, y, 1.0)) * seen.depth
-    view = seen.direction = view_direction(look, canvas, surface.point)
-    color = vec3(0.0, 0.0, 0.0)
-    if any_lane(~hit):
-        color = background_color(look.sky, look.textures, view, splat(look.spread))
+def color_of(seen: Fragments, buffers: Buffers, block: int, canvas: Canvas, look: Look) -> Vec3:
+    surface, hit = seen.surface, buffers.nearness[block] > NOTHING
+    spread = splat(0.0 if canvas.orthographic else look.pixel * look.sample_width)
     if not any_lane(hit):
-        return color, hit
+        return background_color(look.sky, look.textures, seen.direction, spread)
 
-    on_planes = _find_surfaces(seen, buffers, block, canvas, scenery, look, hit)
-    mirrored = reflect_ray(view, surface.normal)
-    diffuse, specular = light_at(look, surface, mirrored, hit, seen.ground, True)
+    mirrored, pixel = reflect_ray(seen.direction, surface.normal), pixel_width(look, canvas, seen.depth)
+    diffuse, specular = shadowed_light(look, surface, mirrored, hit, seen.ground, pixel)
     if canvas.shading != PHONG:
-        whole = unshadowed_light(look, surface, mirrored, hit)[0]
-        specular = where(on_planes, specular, _interpolated(buffers, SPECULAR, block, diffuse, whole))
-        diffuse = where(on_planes, diffuse, _interpolated(buffers, DIFFUSE, block, diffuse, whole))
+        whole, on_plane = unshadowed_light(look, surface, mirrored, hit)[0], seen.on_plane > 0.0
+        specular = where(on_plane, specular, _interpolated(buffers, SPECULAR, block, diffuse, whole))
+        diffuse = where(on_plane, diffuse, _interpolated(buffers, DIFFUSE, block, diffuse, whole))
     if look.has_extras:
         own = local_color(surface, look.lighting.ambient, diffuse, specular, True)
     else:
@@ -128,5 +128,7 @@ def shade_block(
 
     # Environment mapping (chapter 15): a mirror shows the background.
     if look.has_mirrors and any_lane(hit & (surface.reflective > 0.0)):
-        own = mix(own, background_color(look.sky, look.textures, mirrored, splat(look.spread)), surface.reflective)
-    return where(hit, own, color), hit
+        own = mix(own, background_color(look.sky, look.textures, mirrored, spread), surface.reflective)
+    if any_lane(~hit):
+        own = where(hit, own, background_color(look.sky, look.textures, seen.direction, spread))
+    return own

@@ -13,6 +13,7 @@ from tracer.raster.triples import Affine32, transformed_directions, transformed_
 
 # A point is lifted off its surface, or the surface would shadow itself. In texels:
 _LIFT, _LIFT_ON_A_SLOPE = 0.3, 1.4
+_LIFT_OFF_FACETS = 0.5  # in pixels: the camera's triangles lie under a curved surface, and the light's are others
 _ROUNDING = 2e-6
 
 
@@ -38,8 +39,10 @@ def _passes(nearness: Table[F32], width: int, column: Int, row: Int, own: Float)
 
 
 @function
-def light_through_maps(shadows: Shadows, light: int, point: Vec3, normal: Vec3, to_light: Vec3, lit: Mask) -> Float:
-    """The share of a light that reaches these points."""
+def unshadowed(context: Any, light: int, to_light: Vec3, distance: Float, lit: Mask) -> Float:
+    """For `compute_lighting`: the share of a light that reaches these points."""
+    shadows, point, normal, pixel = context
+    point += normal * (pixel * _LIFT_OFF_FACETS)
     cosine = dot(normal, to_light)
     lift = normal * (_LIFT + _LIFT_ON_A_SLOPE * sqrt(maximum(1.0 - cosine * cosine, 0.0)))
     share = splat(1.0)
@@ -72,10 +75,3 @@ def light_through_maps(shadows: Shadows, light: int, point: Vec3, normal: Vec3, 
         if not any_lane(lit):
             break
     return share
-
-
-@inline
-def unshadowed(context: Any, index: int, to_light: Vec3, distance: Float, lit: Mask) -> Float:
-    """For `compute_lighting`."""
-    shadows, point, normal, wanted = context
-    return light_through_maps(shadows, index, point, normal, to_light, lit) if wanted else splat(1.0)

@@ -8,8 +8,8 @@ from tracer.compute.functions import unit_circle
 from tracer.compute.jit import function, inline
 from tracer.compute.lanes import Float, Mask, where
 from tracer.compute.tables import Record, Table
-from tracer.compute.vec3 import Vec3, cross, dot, perpendiculars, vec3
-from tracer.raster.batch import ALONG_U, ALONG_V, COLOR, NORMAL, POSITION, UV, Batch, get, has, put
+from tracer.compute.vec3 import Vec3, cross, dot, vec3
+from tracer.raster.batch import ALONG_U, ALONG_V, COLOR, NORMAL, POSITION, UV, Batch, get, put
 from tracer.raster.instances import PlaneRow
 from tracer.raster.profiles import Profile, Ring
 from tracer.raster.triples import Triple, in_lanes, inner, moved, triple
@@ -33,7 +33,7 @@ def _for_lanes(pair: Any) -> Any:
 
 @function
 def aim_spokes(spokes: Spokes, profile: Profile, first_segment: int) -> None:
-    zero, quarter = perpendiculars(profile.axis)
+    zero, quarter = profile.seam, cross(profile.axis, profile.seam)
     for corner in range(3):
         spoke = first_segment + (lane_index() >> 1) + _for_lanes(_IS_ON_NEXT_SPOKE[corner])
         turns = spoke * (1 / profile.segments)
@@ -57,18 +57,24 @@ def band_positions(batch: Batch, spokes: Spokes, axis: Vec3, upper: Ring, lower:
 
 
 @inline
-def band_attributes(batch: Batch, spokes: Spokes, profile: Profile, band: int, color: Vec3, attributes: int) -> None:
+def band_attributes(batch: Batch, spokes: Spokes, profile: Profile, band: int, color: Vec3) -> None:
     upper, lower, axis = profile.rings[band], profile.rings[band + 1], profile.axis
     for corner in range(3):
         is_lower, outward = _is_lower(corner), spokes.outward[corner]
         normal = outward * where(is_lower, lower.outward, upper.outward)
         put(batch, NORMAL, corner, normal + axis * where(is_lower, lower.upward, upper.upward))
         put(batch, COLOR, corner, color)
-        if has(attributes, UV):
-            around = cross(axis, outward) * where(is_lower, lower.radius, upper.radius) * (2 * math.pi)
-            put(batch, UV, corner, vec3(spokes.turns[corner], where(is_lower, lower.v, upper.v), profile.unit))
-            put(batch, ALONG_U, corner, around)
-            put(batch, ALONG_V, corner, outward * (upper.radius - lower.radius) + axis * (upper.height - lower.height))
+
+
+@function
+def map_band(batch: Batch, spokes: Spokes, profile: Profile, band: int, ahead: float) -> None:
+    """u goes around, to the right as seen from outside, and v along the axis."""
+    upper, lower = profile.rings[band], profile.rings[band + 1]
+    for corner in range(3):
+        is_lower, u = _is_lower(corner), 0.5 - (spokes.turns[corner] - 0.5) * ahead
+        put(batch, UV, corner, vec3(u, where(is_lower, lower.v, upper.v), profile.unit))
+        put(batch, ALONG_U, corner, cross(get(batch, POSITION, corner), profile.axis) * (2 * math.pi * ahead))
+        put(batch, ALONG_V, corner, profile.axis * profile.rings[0].height)
 
 
 @function

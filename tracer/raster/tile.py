@@ -27,8 +27,10 @@ class Buffers(Record):
 
 
 class Tile(Record):
+    samples: Int  # which of its pixel's each lane has
     sample_x: Float  # on the canvas, in the first block
     sample_y: Float
+    steps: Annotated[Table[F32], TILE_SIDE]  # from there to each row or column of blocks
     wanted: Annotated[Table[Int64], TILE_SIDE]  # for each row of blocks, a bit for each that is to be drawn
     left: Int64  # in the picture's pixels
     top: Int64
@@ -57,12 +59,14 @@ def start_tile(tile: Tile, canvas: Canvas, number: int) -> None:
     tile.block_side, tile.block_shift = block_side, lowest_bit(block_side)
     columns = (1 << (tile.width + block_side - 1) // block_side) - 1
     for row in range(TILE_SIDE):
+        tile.steps[row] = row * block_side
         tile.wanted[row] = columns if row * block_side < tile.height else 0
 
 
 @function
 def start_samples(tile: Tile, buffers: Buffers, canvas: Canvas, samples: Int) -> None:
     """Clears the depth buffer, to draw these samples of each pixel."""
+    tile.samples = samples
     across, down = lattice(minimum(samples, canvas.samples - 1), canvas.samples)
     x = across + (tile.left - canvas.width / 2 - canvas.shift)
     y = down + (tile.top - canvas.height / 2 + canvas.shift)
@@ -73,6 +77,17 @@ def start_samples(tile: Tile, buffers: Buffers, canvas: Canvas, samples: Int) ->
     tile.sample_x, tile.sample_y = x + (lane_index() & within), y + (lane_index() >> 2 & within)
     for block in range(BLOCKS):
         buffers.nearness[block] = splat(NOTHING)
+
+
+@inline
+def samples_of(tile: Tile, row: int, column: int) -> tuple[Float, Float]:
+    """Where a block's samples are on the canvas."""
+    return tile.sample_x + tile.steps[column], tile.sample_y + tile.steps[row]
+
+
+@inline
+def pixel_of(tile: Tile, block: int) -> tuple[int, int]:
+    return tile.left + block % TILE_SIDE * tile.block_side, tile.top + block // TILE_SIDE * tile.block_side
 
 
 @inline

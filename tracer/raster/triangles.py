@@ -13,7 +13,7 @@ from tracer.compute.memory import store
 from tracer.compute.tables import Int32, Record, Table, local
 from tracer.raster.batch import ON_CANVAS, Batch, get, load_vec3, numbers_of, spread, store_vec3
 from tracer.raster.canvas import TILE_SIDE, Canvas
-from tracer.raster.tile import BLOCKS, Buffers, Tile, blocks_under, columns_between
+from tracer.raster.tile import BLOCKS, Buffers, Tile, blocks_under, columns_between, samples_of
 
 _NARROW = 4  # blocks: across so few, it is quicker to try them all
 
@@ -86,11 +86,10 @@ def _fill_triangle(tile: Tile, buffers: Buffers, canvas: Canvas, batch: Batch, l
         columns = tile.wanted[row] & columns_between(left, right)
         if right - left >= _NARROW and columns:
             columns &= _columns_reached(tile, a, b, c, row)
-        y = tile.sample_y + float(row * tile.block_side)
         while columns:
             column = lowest_bit(columns)
             columns &= columns - 1
-            x, block = tile.sample_x + float(column * tile.block_side), row * TILE_SIDE + column
+            (x, y), block = samples_of(tile, row, column), row * TILE_SIDE + column
             of_a, of_b, of_c = _edge(b, c, x, y), _edge(c, a, x, y), _edge(a, b, x, y)
             least_weight = minimum(minimum(of_a, of_b), of_c)
             inside = least_weight >= 0.0
