@@ -45,6 +45,11 @@ def test_running_again_resumes(command):
     assert json.loads(command(line + " --background red").out)["reused_frames"] == 0
 
 
+def test_a_percent_sign_in_a_word_is_not_a_frame_number(command):
+    command("render drift.xyz --size 8x8 -o my%20dog.png")
+    assert [path.name for path in Path().glob("*.png")] == ["my%20dog.png"]
+
+
 def test_a_film_of_a_still_says_so(command):
     assert "--turntable" in command("render book/spheres --size 16x16 -o f##.png").err[0]
 

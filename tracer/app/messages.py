@@ -5,7 +5,7 @@ import sys
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from tracer.errors import TracerWarning
@@ -17,10 +17,9 @@ _BAR_FORMAT = "{percentage:3.0f}% |{bar}| {elapsed}, {remaining} left"
 
 def say(line: str) -> None:
     bar_module = sys.modules.get("tqdm")
-    if bar_module:
-        bar_module.tqdm.write(line, file=sys.stderr)  # Keeps the line clear of any bar.
-    elif sys.stderr:
-        print(line, file=sys.stderr, flush=True)
+    if sys.stderr:
+        with suppress(OSError):  # A log that is full is no reason to lose the picture.
+            (bar_module.tqdm.write if bar_module else print)(line, file=sys.stderr)  # tqdm keeps it clear of its bar.
 
 
 class _Once(logging.Handler):

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import io
 import os
 import signal
 import socket
@@ -16,12 +17,14 @@ from tracer.app.messages import say
 
 _GRACE_SECONDS = 0.2  # for the main thread to unwind after a signal
 _USUAL_THRESHOLD = gc.get_threshold()
-_FAILED = 2
+_FAILED, _BUG = 2, 70
 
 
 def run_and_exit(command: Callable[[], int]) -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads are slow to start, and would spin beside ours.
     gc.set_threshold(1_000_000)  # Importing Numba makes many objects and little garbage.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _stop_on_signals()
         status = command()
@@ -35,6 +38,9 @@ def run_and_exit(command: Callable[[], int]) -> NoReturn:
     except OSError as error:
         say(f"error: {error}")
         status = _FAILED
+    except Exception as error:  # A fault of ours. Python's status would be the 1 that means a mismatch.
+        sys.excepthook(type(error), error, error.__traceback__)
+        status = _BUG
     with contextlib.suppress(OSError):
         print(end="", flush=True)
     _exit(status)
@@ -72,7 +78,7 @@ def _stop_on_signals() -> None:
 
 def _exit_on(signal_number: int) -> NoReturn:
     with contextlib.suppress(OSError):
-        os.write(sys.stderr.fileno(), b"interrupted\n")
+        os.write(2, b"interrupted\n")  # not through sys.stderr, whose lock another thread may hold
     _exit(128 + signal_number)
 
 

@@ -72,8 +72,9 @@ class Film:
     def shots(self, job: Job) -> Iterator[Shot]:
         """What each frame shows. Scenes are read one at a time."""
         repeats = Counter(self._picked[number * len(self._picked) // len(self)] for number in range(len(self)))
-        path, numbers = self._camera_path(self._read(repeats, job)), itertools.count()
-        for scene, count in zip(self._read(repeats, job), repeats.values(), strict=True):
+        to_frame, to_draw = (self._read(repeats, job) if len(repeats) > 1 else [self._first] for _ in range(2))
+        path, numbers = self._camera_path(to_frame), itertools.count()
+        for scene, count in zip(to_draw, repeats.values(), strict=True):
             settings = with_settings(scene, scene.render, self._changes | {"threads": None})
             visible = msgspec.structs.asdict(scene) | {"render": settings, "animation": None}
             setup = fingerprint((code_fingerprint(), scene.kind, visible))

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-NUMBER = re.compile(r"%\d{0,2}d|##+")  # as in frame-%04d.png or frame-####.png
+NUMBER = re.compile(r"%\d{0,2}d(?![a-zA-Z])|##+")  # frame-%04d.png or frame-####.png, but not my%20dog.png
 # Films in one file, by their ending: a function that checks the request, then gives a generator to send frames to.
 WRITERS = {
     ".gif": "tracer.film.gif:gif_writer",
