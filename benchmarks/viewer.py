@@ -97,7 +97,7 @@ def _measure(display: str | None, source: str, size: tuple[int, int], seconds: f
                 saved.touch()
 
     screen.canvas.upload = timed("upload_ms", screen.canvas.upload)  # type: ignore[method-assign]
-    screen.draw = timed("display_ms", screen.draw)  # type: ignore[method-assign]
+    screen.draw = timed("display_ms", screen.draw)
     pyglet.clock.schedule_interval(wiggle, 1 / 125)  # as often as a common mouse reports
     pyglet.clock.schedule_interval(each_half_second, 0.5)
     with folder, session.running():
@@ -111,18 +111,22 @@ def _measure(display: str | None, source: str, size: tuple[int, int], seconds: f
 
 def screenshot(path: Path = ROOT / "docs/images/viewer.png") -> None:
     import numpy as np
+    import rtoml
 
     import tracer
 
-    size = 880, 495
-    expected = np.asarray(tracer.render(tracer.load("book/reflections"), size=size, samples=None))
+    size, camera = (880, 500), tracer.Camera((1.5, 1.5, -2), (0, -0.4, 3.5), fov=42)
+    scene = tracer.load("book/reflections").replace(camera=camera)
+    expected = np.asarray(tracer.render(scene, size=size, samples=None))
+    table = rtoml.load(ROOT / "scenes/book/reflections.toml")
+    table["camera"] = {"position": camera.position, "look_at": camera.look_at, "fov": camera.fov}
+    table["render"] = {"size": size, "sample_at": scene.render.sample_at}
     with virtual_screen() as display, tempfile.TemporaryDirectory() as folder:
-        scene = (ROOT / "scenes/book/reflections.toml").read_text().replace("samples = 1", "")
-        Path(folder, "reflections.toml").write_text(scene)
-        viewer = Viewer(display, Path(folder), "reflections.toml", "--size", "{}x{}".format(*size))
+        rtoml.dump(table, Path(folder, "reflections.toml"))
+        viewer = Viewer(display, Path(folder), "reflections.toml")
         try:
             viewer.find_window()
-            viewer.wait_for(lambda: np.array_equal(viewer.screenshot()[:, 440:], expected[:, 440:]))
+            viewer.wait_for(lambda: np.array_equal(viewer.screenshot()[80:-100], expected[80:-100]))
             tracer.Image(viewer.screenshot()).save(path)
         finally:
             viewer.close()

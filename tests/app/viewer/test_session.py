@@ -99,7 +99,7 @@ def test_movement_gets_cheap_drafts_and_rest_gets_one_finished_picture(start, pu
     bench.at_rest()
     stopped = bench.now
     bench.until(lambda: bench.now > stopped + 5, step=0.2)
-    assert {drawn[1:] for drawn in puppet.drawn[:-1]} == {(1, 2)}
+    assert {drawn[1:] for drawn in puppet.drawn[:-1]} == {(1, 0)}
     assert puppet.drawn[-1] == (SIZE, None, 64)
 
 

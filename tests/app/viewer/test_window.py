@@ -46,8 +46,9 @@ def cpu_ticks(viewer):
 
 def test_with_no_argument_it_shows_the_books_scene_then_rests_then_quits(view):
     viewer, expected = view(), np.asarray(t.render(t.load("book/reflections")))
-    viewer.wait_for(lambda: np.array_equal(viewer.screenshot()[400:], expected[400:]), "the picture")
-    assert (viewer.screenshot()[:100, :100] > 200).all(axis=2).sum() > 100  # the overlay's white text
+    viewer.wait_for(lambda: np.array_equal(viewer.screenshot()[80:450], expected[80:450]), "the picture")
+    for strip in np.split(viewer.screenshot(), [80, 450])[::2]:
+        assert (strip > 200).all(axis=2).sum() > 100  # the overlay's white text
     viewer.key("h")
     viewer.wait_for_picture(expected)
     before = cpu_ticks(viewer)
@@ -116,9 +117,14 @@ def test_resizing_switching_and_editing(view, path):
 
 def test_it_opens_and_says_so_while_kernels_compile_and_ctrl_c_ends_it(view, path, tmp_path):
     viewer = view(path.name, loaded=False, TRACER_CACHE_DIR=str(tmp_path / "empty"))
+    viewer.key("h")
 
     def message_is_long():  # "Loading" and a name make a shorter one.
-        return viewer.screenshot()[-20:, 280:].any() and viewer.title().endswith("...")
+        return (
+            viewer.screenshot()[-20:, 280:].any()
+            and not viewer.screenshot()[:-40].any()
+            and viewer.title().endswith("...")
+        )
 
     viewer.wait_for(message_is_long, "the message")
     viewer.process.send_signal(signal.SIGINT)

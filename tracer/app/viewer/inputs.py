@@ -9,7 +9,7 @@ from tracer.app.viewer.session import Session
 
 _DOUBLE_CLICK_SECONDS = 0.4
 _DOUBLE_CLICK_PIXELS = 6
-_FRAME_KEYS = ((",  .", "previous, next frame"), ("Home  End", "first, last frame"), ("Space", "play or pause"))
+_FRAME_KEYS = ((", .", "previous, next frame"), ("Home End", "first, last frame"), ("Space", "play or pause"))
 
 
 def fitted(size: Size, window: Size) -> tuple[int, int, int, int]:

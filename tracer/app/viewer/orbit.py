@@ -24,7 +24,7 @@ _ZOOM_PER_STEP = 1.15
 _ZOOM_PER_SECOND = 3.0
 _ZOOM_RANGE = 1e5  # how much smaller or larger than the subject the view can get
 _HURRY = 4.0
-_DRAFT_OCCLUSION = 2
+_DRAFT = {"samples": 1, "occlusion": 0}  # A few occlusion rays would cost resolution, and show only as noise.
 
 
 class OrbitControls(Controls):
@@ -33,11 +33,11 @@ class OrbitControls(Controls):
         ("Right-drag", "pan"),
         ("Wheel", "zoom"),
         ("Double-click", "orbit about that point"),
-        ("W A S D  Q E", "fly; faster with Shift"),
+        ("WASD QE", "fly (Shift: faster)"),
         ("Arrows", "turn"),
         ("F", "frame everything"),
-        ("1  2", "highlights, shadows"),
-        ("3  4", "fewer, more reflections"),
+        ("1 2", "highlights, shadows"),
+        ("3 4", "fewer, more reflections"),
         ("Tab", "ray tracer or rasterizer"),
     )
     has_mouse_look = True
@@ -141,10 +141,9 @@ class OrbitControls(Controls):
             self.camera, self.has_moved = kept, previous.has_moved
 
     def shot(self) -> Shot:
-        draft = {"samples": 1, "occlusion": min(self.setting("occlusion"), _DRAFT_OCCLUSION)}
         # Rounded here, so that the camera which is printed is the one that is shown.
         camera = moves.rounded(self.view()) if self.has_moved else self.view().camera
-        return Shot(camera, self.switched | {"outputs": ()}, draft)
+        return Shot(camera, self.switched | {"outputs": ()}, _DRAFT)
 
     def status(self) -> str:
         words = [f"{name} {'on' if self.setting(name) else 'off'}" for name in ("highlights", "shadows")]

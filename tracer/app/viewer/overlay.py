@@ -1,12 +1,14 @@
 """What is drawn over the picture: panels of text, and the controls' lines and dots."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pyglet
 from pyglet import gl
 from pyglet.graphics.shader import Shader, ShaderProgram
+from pyglet.text.document import FormattedDocument
+from pyglet.text.layout import TextLayout
 
 from tracer.app.viewer.controls import Dots, Ink, Lines, Size
 
@@ -29,44 +31,42 @@ void main() {
 
 
 class Panel:
-    """Columns of plain text on a dark ground. Laying text out is slow, so it is done only when the text changes."""
+    """Plain text on a dark ground. Laying text out is slow, so it is done only when something changes."""
 
-    def __init__(self) -> None:
-        self._batch = pyglet.graphics.Batch()
+    def __init__(self, anchor: Literal["top", "bottom"]) -> None:
+        self._anchor, self._batch = anchor, pyglet.graphics.Batch()
         self._back, self._front = pyglet.graphics.Group(order=0), pyglet.graphics.Group(order=1)
         self._parts: list[Any] = []
         self._content: object = None
         self.height = 0
 
-    def write(
-        self, columns: Sequence[str], y: int, widest: int, scale: float, ground: Ink, upward: bool = False
-    ) -> bool:
-        """Hangs from `y`, or stands on it. Gives whether anything changed."""
-        if self._content == (content := (columns, y, widest, scale, ground)):
+    def write(self, runs: Sequence[tuple[str, Ink]], y: int, width: int, density: float, ground: Ink) -> bool:
+        """Gives whether anything changed."""
+        if self._content == (content := (runs, y, width, density, ground)):
             return False
         for part in self._parts:
             part.delete()
         self._content, self._parts, self.height = content, [], 0
-        if not any(columns):
+        document = FormattedDocument()
+        for text, ink in runs:
+            document.insert_text(len(document.text), text, {"color": ink, "font_size": _FONT_POINTS})
+        if not document.text:
             return True
-        padding = x = round(_PADDING * scale)
-        for text in columns:
-            label = pyglet.text.Label(
-                text,
-                x,
-                y + padding if upward else y - padding,
-                width=max(widest - 2 * padding, 1) if len(columns) == 1 else 1 << 16,
-                anchor_y="bottom" if upward else "top",
-                multiline=True,
-                font_size=_FONT_POINTS,
-                dpi=round(96 * scale),
-                batch=self._batch,
-                group=self._front,
-            )
-            self._parts.append(label)
-            x, self.height = x + label.content_width + 2 * padding, max(self.height, label.content_height + 2 * padding)
-        box = 0, y if upward else y - self.height, x - padding, self.height
-        self._parts.append(pyglet.shapes.Rectangle(*box, color=ground, batch=self._batch, group=self._back))
+        padding = round(_PADDING * density)
+        layout = TextLayout(
+            document,
+            x=padding,
+            y=y - padding if self._anchor == "top" else y + padding,
+            width=max(width - 2 * padding, 1),
+            anchor_y=self._anchor,
+            multiline=True,
+            dpi=round(96 * density),
+            batch=self._batch,
+            group=self._front,
+        )
+        self.height = layout.content_height + 2 * padding
+        box = 0, y - self.height if self._anchor == "top" else y, layout.content_width + 2 * padding, self.height
+        self._parts = [layout, pyglet.shapes.Rectangle(*box, color=ground, batch=self._batch, group=self._back)]
         return True
 
     def draw(self) -> None:

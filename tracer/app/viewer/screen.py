@@ -16,6 +16,8 @@ from tracer.app.viewer.session import Session
 
 _BUTTONS = {mouse.LEFT: "left", mouse.MIDDLE: "middle", mouse.RIGHT: "right"}
 _DARK, _RED = (0, 0, 0, 170), (150, 10, 10, 230)
+_WHITE, _YELLOW = (255, 255, 255, 255), (255, 214, 102, 255)
+_NO_BREAK = "\N{NO-BREAK SPACE}"
 _FIRST_SIZE = 800, 600  # until the scene's is known
 _SCREEN_SHARE = 0.9
 
@@ -27,7 +29,7 @@ class Screen(pyglet.window.Window):
         super().__init__(*_FIRST_SIZE, caption="tracer...", resizable=True, visible=False, config=config)
         self.session, self.inputs = session, Inputs(session)
         self.canvas, self._sketcher = Canvas(), Sketcher()
-        self._status, self._keys, self._messages = Panel(), Panel(), Panel()
+        self._status, self._keys, self._messages = Panel("top"), Panel("bottom"), Panel("bottom")
         self._drawn: Any = None  # the picture
         self._has_scene_size = self._is_looking = False
         self._is_damaged = True
@@ -77,13 +79,15 @@ class Screen(pyglet.window.Window):
             self.draw(0)
 
     def _write_panels(self, size: Size) -> bool:
-        session, (width, height) = self.session, size
+        session, (width, height), density = self.session, size, self._density
         status, keys = (session.status(), self.inputs.keys()) if self.inputs.shows_help else ([], ())
-        changed = self._status.write(["\n".join(status)], height, width, self._density, _DARK)
-        columns = ["\n".join(column) for column in zip(*keys, strict=True)]
-        changed |= self._keys.write(columns, height - self._status.height, width, self._density, _DARK)
-        messages, ground = ["\n".join(session.readout.messages())], _RED if session.readout.errors else _DARK
-        return self._messages.write(messages, 0, width, self._density, ground, upward=True) or changed
+        runs = []
+        for name, use in keys:  # Lines break only between one key and the next.
+            runs += [(f"{name} ".replace(" ", _NO_BREAK), _YELLOW), (use.replace(" ", _NO_BREAK) + "    ", _WHITE)]
+        changed = self._status.write([("\n".join(status), _WHITE)], height, width, density, _DARK)
+        changed |= self._keys.write(runs, 0, width, density, _DARK)
+        messages, ground = "\n".join(session.readout.messages()), _RED if session.readout.errors else _DARK
+        return self._messages.write([(messages, _WHITE)], self._keys.height, width, density, ground) or changed
 
     def on_draw(self) -> None:
         session, window = self.session, self.get_framebuffer_size()

@@ -17,6 +17,7 @@ from tracer.app.viewer.readout import Readout
 from tracer.app.viewer.snapshot import save_snapshot
 from tracer.app.viewer.worker import Worker
 from tracer.errors import TracerError, TracerWarning
+from tracer.job import Job
 
 _PLAYING_SECONDS = 1 / 30  # for each frame of a trajectory, at the least
 
@@ -74,7 +75,10 @@ class Session:
     def save(self) -> None:
         if not self.controls:
             return
-        order = Order.finished(self.controls)
+        order, shown = Order.finished(self.controls), self.picture if self.is_at_rest else None
+
+        def write(job: Job) -> str:
+            return f"Saved {save_snapshot(shown.image if shown else self._painter.render(order, job), self.source)}"
 
         def done(message: str) -> None:
             self._saves -= 1
@@ -83,9 +87,8 @@ class Session:
 
         self._saves += 1
         self.readout.waiting_for = "Saving..."
-        self._worker.start(
-            lambda job: f"Saved {save_snapshot(self._painter.render(order, job), self.source)}", done, done
-        )
+        self._painter.make_way()
+        self._worker.start(write, done, done)
 
     @contextmanager
     def running(self) -> Iterator[None]:
