@@ -87,6 +87,12 @@ def test_soft_is_close_to_sampled(seed):
     assert np.quantile(difference, 0.99) < 0.03
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_walls_that_meet_on_the_centres_of_pixels_inside_the_disc(seed):
+    scene = [np.round(wall / 8) * 8 + 0.5 for wall in random_walls(seed, 25)], (44.5, 40.5), 40
+    assert_allclose(shares(*scene), shares(*scene, shadows="sampled"), atol=0.03)
+
+
 def test_sampled_shadows_are_repeatable_and_improve_with_samples():
     scene = random_walls(3, 15), (40, 40), 12
     few, again, many = (

@@ -91,7 +91,7 @@ def _sweep(px: Float, py: Float, ray_x: Float, ray_y: Float) -> Float:
 def _area_behind(x: Float, y: Float, facing: Float, ax: Float, ay: Float, bx: Float, by: Float) -> Float:
     """The area of the disc that a segment inside it hides from (x, y)."""
     edge = ax * by - ay * bx
-    angle = arctan2(abs(edge + (ay - by) * x - (ax - bx) * y), (ax - x) * (bx - x) + (ay - y) * (by - y))
+    angle = arctan2(abs((ax - x) * (by - ay) - (ay - y) * (bx - ax)), (ax - x) * (bx - x) + (ay - y) * (by - y))
     return 0.5 * (angle + facing * (_sweep(bx, by, bx - x, by - y) - _sweep(ax, ay, ax - x, ay - y) - edge))
 
 
@@ -113,7 +113,10 @@ def _hidden_by(
             if listed[place] >= index or not wall.in_disc:
                 continue
             side, slope = 0.0, 0.0  # Of walls that lie on one another, the first hides the rest.
-        start, end = _shadow(wall, x, y, _facing(wall, x, y), target, splat(side), splat(slope))
+        facing = _facing(wall, x, y)
+        if not any_lane(facing * side <= abs(slope)):  # No part of the piece is beyond the wall's line.
+            continue
+        start, end = _shadow(wall, x, y, facing, target, splat(side), splat(slope))
         if not cover(gaps, start, end):
             return splat(0.0)
     area, facing = splat(0.0), _facing(piece, x, y)
