@@ -7,7 +7,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from tracer.compute.lanes import I1, I32, I64, INT, MASK, WIDTH, Lanes, define, llvm, stub
+from tracer.compute.lanes import I1, I32, I64, INT, MASK, WIDTH, Lanes, define, llvm, stub, to_mask, truths
 
 
 def _across(name: str, documentation: str, result: Any, emit: Any, *patterns: Any) -> Callable[..., Any]:
@@ -17,7 +17,7 @@ def _across(name: str, documentation: str, result: Any, emit: Any, *patterns: An
 
 
 def _bits(builder: ir.IRBuilder, mask: ir.Value) -> ir.Value:
-    return builder.zext(builder.bitcast(mask, ir.IntType(mask.type.count)), I64)
+    return builder.zext(builder.bitcast(truths(builder, mask), ir.IntType(mask.type.count)), I64)
 
 
 def _of_mask(name: str, documentation: str, result: types.Type, emit: Any) -> Callable[..., Any]:
@@ -32,7 +32,7 @@ def _lowest(builder: ir.IRBuilder, number: ir.Value) -> ir.Value:
 
 
 def _to_mask(builder: ir.IRBuilder, number: ir.Value) -> ir.Value:
-    return builder.bitcast(builder.trunc(number, ir.IntType(WIDTH)), MASK.vector)
+    return to_mask(builder, builder.bitcast(builder.trunc(number, ir.IntType(WIDTH)), ir.VectorType(I1, WIDTH)))
 
 
 def _to_int64(builder: ir.IRBuilder, number: ir.Value) -> ir.Value:
@@ -80,10 +80,31 @@ greatest = _fold("greatest", "The largest lane.", _extreme(">", "smax"))
 total = _fold("total", "The sum of the lanes.", lambda b, x, y: (b.add if x.type.element == I32 else b.fadd)(x, y))
 
 
+def _fold_eight(name: str, documentation: str, combine: Callable[..., ir.Value]) -> Callable[..., Any]:
+    def merge(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, *picks: list[int]) -> ir.Value:
+        return combine(builder, *(builder.shuffle_vector(a, b, ir.VectorType(I32, 8)(pick)) for pick in picks))
+
+    def emit(builder: ir.IRBuilder, *values: ir.Value) -> ir.Value:
+        # Transposing as it goes takes a third of the instructions that eight separate folds would.
+        rows = [merge(builder, value, value, [*range(8)], [*range(8, 16)]) for value in values]
+        for picks in (
+            ([0, 8, 1, 9, 4, 12, 5, 13], [2, 10, 3, 11, 6, 14, 7, 15]),
+            ([0, 1, 8, 9, 4, 5, 12, 13], [2, 3, 10, 11, 6, 7, 14, 15]),
+            ([0, 1, 2, 3, 8, 9, 10, 11], [4, 5, 6, 7, 12, 13, 14, 15]),
+        ):
+            rows = [merge(builder, a, b, *picks) for a, b in zip(rows[::2], rows[1::2], strict=True)]
+        return rows[0]
+
+    return _across(name, documentation, lambda *kinds: Lanes(kinds[0].element, 8), emit, (Lanes,) * 8)
+
+
+least_of_each = _fold_eight("least_of_each", "Lane i of 8 is least(argument i).", _extreme("<", "smin"))
+greatest_of_each = _fold_eight("greatest_of_each", "Lane i of 8 is greatest(argument i).", _extreme(">", "smax"))
+
+
 def _permute(builder: ir.IRBuilder, lanes: ir.Value, order: ir.Value) -> ir.Value:
     # LLVM recognises this pattern as one instruction where the processor has it.
     result, count = lanes, lanes.type.count
-    order = builder.and_(order, order.type([count - 1] * count))
     for lane in map(I32, range(count)):
         result = builder.insert_element(
             result, builder.extract_element(lanes, builder.extract_element(order, lane)), lane
@@ -91,10 +112,17 @@ def _permute(builder: ir.IRBuilder, lanes: ir.Value, order: ir.Value) -> ir.Valu
     return result
 
 
-permute = _across("permute", "Lane i is lanes[order[i] % width].", lambda lanes, order: lanes, _permute, (Lanes, Lanes))
+def _emit_lane(context: Any, builder: ir.IRBuilder, signature: Any, values: list[ir.Value]) -> ir.Value:
+    lane = builder.extract_element(*values)
+    return truths(builder, lane) if signature.return_type == types.boolean else lane
+
+
+permute = _across(
+    "permute", "Lane i is lanes[order[i]], which must exist.", lambda lanes, order: lanes, _permute, (Lanes, Lanes)
+)
 define(
     operator.getitem,
     lambda lanes, index: lanes.element,
-    lambda context, builder, signature, values: builder.extract_element(*values),
+    _emit_lane,
     (Lanes, types.Integer),
 )

@@ -12,12 +12,13 @@ from typing import Annotated, Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, lower_cast, models, register_model
 
 WIDTH = 16
 I1, I32, I64, F32 = ir.IntType(1), ir.IntType(32), ir.IntType(64), ir.FloatType()
-_ELEMENTS = {types.float32: F32, types.int32: I32, types.boolean: I1}
+_ELEMENTS = {types.float32: F32, types.int32: I32, types.boolean: I32}
 
 
 class Lanes(types.Type):
@@ -53,13 +54,35 @@ def common(*kinds: types.Type, width: int = 0) -> Lanes | None:
     return Lanes(types.float32 if floats else types.int32 if integers else types.boolean, widths.pop())
 
 
+def _fenced(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    """The same lanes, of which LLVM no longer knows how they were made. Its rewrites pay only with AVX-512."""
+    if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]:
+        return value
+    return builder.bitcast(llvm(builder, "arithmetic.fence", builder.bitcast(value, _like(value, F32))), value.type)
+
+
+def _like(value: ir.Value, element: ir.Type) -> ir.VectorType:
+    return ir.VectorType(element, value.type.count)
+
+
+def to_mask(builder: ir.IRBuilder, truths: ir.Value) -> ir.Value:
+    """A mask has all 32 bits of a lane set, as blends want it. LLVM would squeeze it into bytes between branches."""
+    return _fenced(builder, builder.sext(truths, _like(truths, I32)))
+
+
+def truths(builder: ir.IRBuilder, mask: ir.Value) -> ir.Value:
+    return builder.icmp_signed("<", mask, mask.type(None))
+
+
 def widen(context: Any, builder: ir.IRBuilder, value: ir.Value, kind: types.Type, to: Lanes) -> ir.Value:
     """A number, or lanes of a simpler element, as the lanes `to`."""
     if not isinstance(kind, Lanes):
-        single = builder.insert_element(to.vector(None), context.cast(builder, value, kind, to.element), I32(0))
+        value = context.cast(builder, value, kind, to.element)
+        value = builder.sext(value, I32) if to.element == types.boolean else value
+        single = builder.insert_element(to.vector(None), value, I32(0))
         return builder.shuffle_vector(single, single, ir.VectorType(I32, to.width)(None))
     if kind.element == types.boolean and to.element != types.boolean:
-        value = builder.zext(value, ir.VectorType(I32, to.width))
+        value = builder.sub(value.type(None), value)
     if kind.element != types.float32 and to.element == types.float32:
         value = builder.sitofp(value, to.vector)
     return value
@@ -133,8 +156,8 @@ def _intrinsic(name: str) -> Callable[..., ir.Value]:
 def _compare(symbol: str) -> dict[types.Type, Any]:
     floats = ir.IRBuilder.fcmp_unordered if symbol == "!=" else ir.IRBuilder.fcmp_ordered
     return {
-        types.float32: lambda builder, a, b: floats(builder, symbol, a, b),
-        types.int32: lambda builder, a, b: builder.icmp_signed(symbol, a, b),
+        types.float32: lambda builder, a, b: to_mask(builder, floats(builder, symbol, a, b)),
+        types.int32: lambda builder, a, b: to_mask(builder, builder.icmp_signed(symbol, a, b)),
     }
 
 
@@ -176,10 +199,6 @@ def _function(name: str, documentation: str, arity: int, emitters: Any, gives: A
     return target
 
 
-def _like(value: ir.Value, element: ir.Type) -> ir.VectorType:
-    return ir.VectorType(element, value.type.count)
-
-
 minimum = _function("minimum", "The smaller, or the second if one is NaN.", 2, {_f: _smaller, _i: _intrinsic("smin")})
 maximum = _function("maximum", "The larger, or the second if one is NaN.", 2, {_f: _larger, _i: _intrinsic("smax")})
 sqrt = _function("sqrt", "The square root.", 1, {_f: _intrinsic("sqrt")})
@@ -198,7 +217,8 @@ splat8 = stub("splat8", "A float or an integer in 8 lanes.")
 
 def _emit_where(context: Any, builder: ir.IRBuilder, signature: Any, values: list[ir.Value]) -> ir.Value:
     a, b = (widen(context, builder, values[i], signature.args[i], signature.return_type) for i in (1, 2))
-    return builder.select(values[0], a, b)
+    # LLVM would make `x.y = where(mask, new, x.y)` a masked store, which AMD's processors do very slowly.
+    return _fenced(builder, builder.select(truths(builder, values[0]), a, b))
 
 
 def _emit_splat(context: Any, builder: ir.IRBuilder, signature: Any, values: list[ir.Value]) -> ir.Value:

@@ -5,6 +5,7 @@ pointer to a numpy array's items, with no reference count, no negative indices a
 made in `address`, which checks it when the environment has TRACER_CHECK_BOUNDS=1.
 """
 
+import functools
 import operator
 import typing
 from typing import Annotated, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
@@ -64,6 +65,7 @@ register_model(TableType)(lambda manager, kind: models.PrimitiveModel(manager, k
 _REFERENCE = np.dtype([("start", np.uint64), ("count", np.int64)])
 
 
+@functools.cache
 def layout(annotation: Any) -> Layout:
     """The layout of a field's annotation. `Annotated[Table[X], n]` is n items inside the record itself."""
     if isinstance(annotation, type) and issubclass(annotation, Record):
@@ -79,11 +81,16 @@ def layout(annotation: Any) -> Layout:
     return Layout(np.dtype((np.float32, (3, FLOAT.width))), VEC3) if note == VEC3 else note
 
 
+@functools.cache
+def _table_type(item: Any) -> TableType:
+    return TableType(layout(item))
+
+
 class Table(Generic[Item]):
     """An array's items, for kernels. `item` is a Record class or an annotation such as `F32` or `Vector`."""
 
     def __init__(self, item: Any, array: Any = ()) -> None:
-        self._numba_type_ = TableType(layout(item))
+        self._numba_type_ = _table_type(item)
         dtype = self._numba_type_.item.dtype
         self.array = np.ascontiguousarray(array if len(array) else np.empty(0, dtype.base), dtype.base)
         self._start, self._count = self.array.ctypes.data, self.array.nbytes // dtype.itemsize

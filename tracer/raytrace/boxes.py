@@ -52,7 +52,7 @@ def primitive_of(box: Float8) -> int:
 
 @inline
 def _negated_high(box: Float8) -> Float8:
-    return where(lane_index8() < SIZE_LANE, permute(box, lane_index8() + HIGH_LANES), 0.0)
+    return where(lane_index8() < SIZE_LANE, permute(box, lane_index8() ^ HIGH_LANES), 0.0)
 
 
 @inline

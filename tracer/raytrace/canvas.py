@@ -1,27 +1,27 @@
 """From pixels to rays and back: tiles, supersampling, and the arrays that are written."""
 
 import math
-from typing import Any
 
-from tracer.compute.across import lane_index, lowest_bit, to_bits, total
+from tracer.compute.across import lane_index, lowest_bit, total
 from tracer.compute.functions import clamp
 from tracer.compute.jit import function, inline, kernel
-from tracer.compute.lanes import WIDTH, Float, Mask, maximum, splat, where
-from tracer.compute.memory import fetch_add, load
+from tracer.compute.lanes import WIDTH, Float, Mask, splat, where
+from tracer.compute.memory import fetch_add
 from tracer.compute.pixels import Frame, pack, write_block, write_pixel
 from tracer.compute.sampling import lattice
-from tracer.compute.tables import F32, U8, Flag, Int32, Int64, Record, Table, Vector, local
+from tracer.compute.tables import F32, Flag, Int32, Int64, Record, Table, Vector, local
 from tracer.compute.vec3 import Vec3, dot, vec3
 from tracer.compute.workers import Tasks, cancelled, claim
-from tracer.raytrace.eye import Eye, eye_ray
+from tracer.raytrace.eye import Eye, eye_ray, through_pinhole
+from tracer.raytrace.refining import TILE, Refining, follow_lines, take_pixels
+from tracer.raytrace.search import draw_up_shortlist
 from tracer.raytrace.tracing import COUNTS, Rules, Sample
 from tracer.raytrace.whitted import trace_ray
 from tracer.raytrace.world import Extras, World
-from tracer.shading.srgb import encode_srgb
+from tracer.shading.antialiasing import resolve
 
-TILE = 32
 BLOCK = 4  # A packet is 4×4 pixels, or 16 samples of one pixel.
-_EDGE = 10  # A pixel is refined where twice its value is more levels than this from the sum of opposite neighbours.
+_BLOCK_STARTS = 0x11111111  # a bit for every fourth pixel of a tile's row
 
 
 class Canvas(Record):
@@ -29,7 +29,7 @@ class Canvas(Record):
     linear_light: Flag
     left: Int64  # where the frame lies in the whole picture
     top: Int64
-    first_look: Table[U8]  # When refining: the picture so far, with a border of one pixel, and 16 bytes to spare.
+    refining: Refining  # empty on the first look
     counts: Table[Int64]
     # Each is empty unless it was asked for.
     color: Table[F32]
@@ -45,7 +45,7 @@ def tile_count(size: tuple[int, int]) -> int:
 @kernel
 def draw_tiles(tasks: Tasks, world: World, extras: Extras | None, rules: Rules, eye: Eye, canvas: Canvas) -> int:
     """Gives how many events were noted."""
-    sample, frame = local(Sample), canvas.frame
+    sample, frame, refining = local(Sample), canvas.frame, len(canvas.refining.done) > 0
     sample.events = 0
     for count in range(len(COUNTS)):
         sample.counts[count] = 0
@@ -53,59 +53,70 @@ def draw_tiles(tasks: Tasks, world: World, extras: Extras | None, rules: Rules, 
     for tile in claim(tasks):
         left, top = tile % tiles_across * TILE, tile // tiles_across * TILE
         right, bottom = min(left + TILE, frame.width), min(top + TILE, frame.height)
-        if len(canvas.first_look):
-            for y in range(top, bottom):
-                edges = _edges(canvas, left, right, y)
-                while edges and not cancelled(tasks):
-                    _refine_pixel(world, extras, rules, eye, canvas, sample, left + lowest_bit(edges), y)
-                    edges &= edges - 1
-        else:
-            for y in range(top, bottom, BLOCK):
-                for x in range(left, right, BLOCK):
-                    _draw_block(tasks, world, extras, rules, eye, canvas, sample, x, y)
+        y, listed = top, False
+        while y < bottom:
+            if refining:
+                starts = take_pixels(canvas.refining, frame, tile, left, right, y)
+                next_y = max(y - 1, top) if starts else y + 1  # Refining a pixel can call for the one above it.
+            else:
+                starts, next_y = _BLOCK_STARTS & (1 << right - left) - 1, y + BLOCK
+            if starts and not listed:
+                _shortlist_tile(world, eye, sample, left + canvas.left, top + canvas.top)
+                listed = True
+            while starts:
+                _draw_packet(tasks, world, extras, rules, eye, canvas, sample, left + lowest_bit(starts), y, refining)
+                starts &= starts - 1
+            y = next_y
     for count in range(len(COUNTS)):
         fetch_add(canvas.counts, count, sample.counts[count])
     return sample.events
 
 
 @inline
-def _draw_block(
-    tasks: Tasks, world: World, extras: Any, rules: Rules, eye: Eye, canvas: Canvas, sample: Sample, x: int, y: int
+def _shortlist_tile(world: World, eye: Eye, sample: Sample, left: int, top: int) -> None:
+    corners = through_pinhole(eye, left + (lane_index() & 1) * float(TILE), top + (lane_index() & 2) * (TILE / 2))
+    draw_up_shortlist(sample.in_tile, world, corners, eye.lens_radius == 0)
+
+
+@inline
+def _draw_packet(
+    tasks: Tasks,
+    world: World,
+    extras: Extras | None,
+    rules: Rules,
+    eye: Eye,
+    canvas: Canvas,
+    sample: Sample,
+    x: int,
+    y: int,
+    refining: bool,
 ) -> None:
-    columns, rows = x + (lane_index() & 3), y + (lane_index() >> 2)
-    inside = (columns < canvas.frame.width) & (rows < canvas.frame.height)
+    frame, spread = canvas.frame, splat(0) if refining else lane_index()
+    columns, rows = x + (spread & 3), y + (spread >> 2)
+    inside = (columns < frame.width) & (rows < frame.height)
     sample.x, sample.y = columns + canvas.left, rows + canvas.top
     color, coverage = vec3(0.0, 0.0, 0.0), splat(0.0)
-    for index in range(rules.samples):
+    for index in range(1 if refining else rules.samples):
         if cancelled(tasks):
             return
-        sample.index = index
+        sample.index = lane_index() if refining else splat(index)
         seen, covered = _take_sample(world, extras, rules, eye, canvas, sample, inside)
         color, coverage = color + seen, coverage + covered
-    color, alpha = _resolve(canvas, color, coverage, rules.samples)
-    write_block(canvas.frame, x, y, BLOCK, pack(color, alpha))
+    if refining:
+        _write_refined(world, canvas, sample, x, y, color, coverage)
+        return
+    color, alpha = resolve(color, coverage, rules.samples, canvas.linear_light)
+    write_block(frame, x, y, BLOCK, pack(color, alpha))
     if len(canvas.color) + len(canvas.depth):
         _write_arrays(world, canvas, sample, color, alpha, inside)
 
 
 @inline
-def _refine_pixel(
-    world: World, extras: Any, rules: Rules, eye: Eye, canvas: Canvas, sample: Sample, x: int, y: int
-) -> None:
-    sample.x, sample.y, sample.index = x + canvas.left, y + canvas.top, lane_index()
-    seen, covered = _take_sample(world, extras, rules, eye, canvas, sample, splat(True))
-    color, alpha = _resolve(canvas, vec3(total(seen.x), total(seen.y), total(seen.z)), splat(total(covered)), WIDTH)
-    write_pixel(canvas.frame, x, y, pack(color, alpha)[0])
-    if len(canvas.color):
-        _write_arrays(world, canvas, sample, color, alpha, lane_index() == 0)
-
-
-@function
 def _take_sample(
     world: World, extras: Extras | None, rules: Rules, eye: Eye, canvas: Canvas, sample: Sample, live: Mask
 ) -> tuple[Vec3, Float]:
     """The colour, and 1 where it counts: everywhere but on a transparent background."""
-    within_x, within_y = lattice(sample.index, rules.samples)
+    within_x, within_y = lattice(sample.index, rules.samples) if rules.samples > 1 else (splat(0.5), splat(0.5))
     ray = eye_ray(eye, sample, within_x, within_y)
     # Clamped before it is averaged, or the edge of a bright highlight would stay jagged.
     color = clamp(trace_ray(world, extras, rules, sample, ray, splat(rules.pixel_width), live), 0.0, 1.0)
@@ -116,29 +127,15 @@ def _take_sample(
     return where(sample.first_t > 0.0, color, 0.0), where(sample.first_t > 0.0, 1.0, 0.0)
 
 
-@inline
-def _resolve(canvas: Canvas, color: Vec3, coverage: Float, samples: int) -> tuple[Vec3, Float]:
-    if samples > 1:
-        color, coverage = color * (1.0 / maximum(coverage, 1.0)), coverage * (1.0 / samples)
-    return encode_srgb(color) if canvas.linear_light else color, coverage
-
-
-@inline
-def _edges(canvas: Canvas, left: int, right: int, y: int) -> int:
-    """A bit for each pixel of a tile's row that stands out from its neighbours. A smooth slope doesn't."""
-    look, channels, edges = canvas.first_look, canvas.frame.channels, 0
-    row = (canvas.frame.width + 2) * channels
-    start = (y + 1) * row + (left + 1) * channels
-    for offset in range(0, (right - left) * channels, WIDTH):
-        at = start + offset
-        twice = 2 * load(look, at)
-        across = twice - load(look, at - channels) - load(look, at + channels)
-        down = twice - load(look, at - row) - load(look, at + row)
-        steep = to_bits(maximum(maximum(across, -across), maximum(down, -down)) > _EDGE)
-        while steep:
-            edges |= 1 << (offset + lowest_bit(steep)) // channels
-            steep &= steep - 1
-    return edges & (1 << right - left) - 1
+@function
+def _write_refined(world: World, canvas: Canvas, sample: Sample, x: int, y: int, seen: Vec3, covered: Float) -> None:
+    summed = vec3(total(seen.x), total(seen.y), total(seen.z))
+    color, alpha = resolve(summed, splat(total(covered)), WIDTH, canvas.linear_light)
+    seen, covered = resolve(seen, covered, 1, canvas.linear_light)
+    follow_lines(canvas.refining, canvas.frame, x, y, pack(seen, covered), pack(color, alpha))
+    write_pixel(canvas.frame, x, y, pack(color, alpha)[0])
+    if len(canvas.color):
+        _write_arrays(world, canvas, sample, color, alpha, lane_index() == 0)
 
 
 @function

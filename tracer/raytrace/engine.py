@@ -14,7 +14,8 @@ from tracer.job import Job
 from tracer.raytrace.canvas import Canvas, draw_tiles, tile_count
 from tracer.raytrace.eye import eye_record
 from tracer.raytrace.prepare import Prepared, corners_of
-from tracer.raytrace.tracing import COUNTS, Event, Rules
+from tracer.raytrace.refining import start_refining
+from tracer.raytrace.tracing import COUNTS, EYE_RAYS, Event, Rules
 from tracer.scene.backgrounds import TRANSPARENT
 from tracer.scene.scene import Scene
 from tracer.scene.settings import Settings3D
@@ -22,7 +23,6 @@ from tracer.scene.space import FAR, SIZE
 from tracer.scene.view import View
 from tracer.shading.lights import Lighting, lighting_table
 
-_BOOK_DEPTH, _GLASS_DEPTH = 3, 8
 _LENS_SAMPLES = 48  # Blur is everywhere, so it is not left to the search for edges.
 _SHARING = 8  # 16 samples with an eighth of the soft rays each make a refined pixel twice as smooth as the others.
 _STRAY = 100.0  # The scene is prepared again for a camera that is this many times its own range from the origin.
@@ -49,9 +49,7 @@ class RayTracer:
             shot.trace(canvas, shot.rules(samples, 1 if settings.samples else _SHARING))
         else:
             shot.trace(canvas, shot.rules(1), progress=(0.0, 0.4))
-            bordered = np.pad(image.pixels, ((1, 1 + WIDTH // settings.size[0] + 1), (1, 1), (0, 0)), "edge")
-            canvas.first_look = Table(U8, bordered)
-            shot.trace(canvas, shot.rules(WIDTH, _SHARING), progress=(0.4, 1.0))
+            shot.refine(canvas)
         image.stats = dict(zip(COUNTS, canvas.counts.array.tolist(), strict=True))
         if set(settings.outputs) - {"color"}:
             shot.survey(image)
@@ -95,10 +93,9 @@ class Shot:
 
     def rules(self, samples: int, sharing: int = 1) -> Rules:
         settings, scale, per_sample = self.settings, self.prepared.space.scale, 1 / math.sqrt(samples)
-        usual_depth = _GLASS_DEPTH if self.prepared.extras.has_glass else _BOOK_DEPTH
         return Rules(
             lighting=self.lighting,
-            depth=usual_depth if settings.depth is None else settings.depth,
+            depth=self.scene.usual_depth if settings.depth is None else settings.depth,
             cutoff=settings.cutoff,
             highlights=settings.highlights,
             occlusion=settings.occlusion if self.lighting.ambient.any() else 0,
@@ -116,6 +113,18 @@ class Shot:
         extras = prepared.extras if prepared.needs_extras or soft or len(rules.events) else None
         arguments = prepared.world, extras, rules, self.eye, canvas
         return run(draw_tiles, int(tiles), *arguments, job=self.job, threads=self.settings.threads, progress=progress)
+
+    def refine(self, canvas: Canvas) -> None:
+        refining, rules = (
+            start_refining(canvas.frame.pixels.array, tile_count(self.settings.size)),
+            self.rules(WIDTH, _SHARING),
+        )
+        progress: tuple[float, float] | None = 0.4, 1.0
+        traced = 0
+        while traced < canvas.counts.array[EYE_RAYS]:  # A line that is being followed can run into a finished tile.
+            canvas.refining, traced = refining, canvas.counts.array[EYE_RAYS]
+            self.trace(canvas, rules, progress)
+            refining.first_look, progress = Table(U8), None
 
     def survey(self, image: Image) -> None:
         """Adds the arrays that describe geometry. They come from one ray a pixel, through a pinhole, with no light."""

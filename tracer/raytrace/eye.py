@@ -45,10 +45,15 @@ def eye_record(view: View, settings: Settings3D, space: Space, clear_distance: f
 
 
 @inline
+def through_pinhole(eye: Eye, x: Float, y: Float) -> Ray:
+    """The ray through a point of the picture, in pixels from its top left corner. The direction is not yet of length 1."""
+    offset = eye.right * (x - eye.middle_x) - eye.up * (y - eye.middle_y)
+    return Ray(eye.center + offset * eye.pixel_width, eye.forward + offset * eye.pixel_angle)
+
+
+@inline
 def eye_ray(eye: Eye, sample: Sample, within_x: Float, within_y: Float) -> Ray:
-    """The ray through a point within the sample's pixel, from 0 to 1 across and down."""
-    offset = eye.right * (sample.x - eye.middle_x + within_x) - eye.up * (sample.y - eye.middle_y + within_y)
-    origin, direction = eye.center + offset * eye.pixel_width, eye.forward + offset * eye.pixel_angle
+    origin, direction = through_pinhole(eye, sample.x + within_x, sample.y + within_y)
     if eye.lens_radius:  # From elsewhere on the lens, toward the same point of the plane that is in focus.
         u, v = shifted_sequence(sample.index, scramble(pixel_seed(sample.x, sample.y) ^ 1))
         x, y = on_disc(u, v)

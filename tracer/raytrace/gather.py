@@ -73,7 +73,7 @@ class Gathered:
         for placed in scene.placements:
             if isinstance(placed.shape, Combination):
                 self.combinations.append((placed, len(self.parts)))
-                solids = list(solids_of(placed))
+                solids = list(placed.solids())
                 for solid in solids:
                     self.parts.append(PartPlan(solid))
                     self.parts[-1].filling, self.parts[-1].is_solid = solids[0].material, True
@@ -148,10 +148,3 @@ def size_of(shape: Shape) -> int:
         if hasattr(shape, array):
             return len(getattr(shape, array))
     return len(shape.vertices) if isinstance(shape, Polygon) else 1
-
-
-def solids_of(placed: Placed) -> Any:
-    if not isinstance(placed.shape, Combination):
-        yield placed
-    for operand in placed.operands:
-        yield from solids_of(operand)

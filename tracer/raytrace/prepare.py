@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tracer.compute.tables import F32, F64, Int32, Table, Vector
+from tracer.compute.tables import F32, F64, Table, Vector
 from tracer.errors import TracerError
 from tracer.job import Job
 from tracer.raytrace.boxes import FLOATS, PRIMITIVE_LANE, put_boxes
@@ -21,7 +21,7 @@ from tracer.raytrace.solids import fill_affines
 from tracer.raytrace.spheres import SphereRow
 from tracer.raytrace.traversal import TRUE_LANES, Forest
 from tracer.raytrace.triangles import PlaneRow, TriangleRow
-from tracer.raytrace.world import INSTANCE_TREE, Extras, InstanceRow, World
+from tracer.raytrace.world import FEW, INSTANCE_TREE, TOO_MANY, Extras, InstanceRow, Shortlist, World
 from tracer.scene.backgrounds import Environment
 from tracer.scene.placement import bounding_balls, box_of, is_endless
 from tracer.scene.scene import Scene
@@ -34,7 +34,6 @@ from tracer.shading.sky import sky_record
 from tracer.shading.textures import TextureShelf
 
 MOST_PRIMITIVES = (1 << 31 - KIND_BITS) - 1
-_FEW = 10  # spheres and planes, that are quicker to test than a tree is to enter
 _EVERYWHERE = (-FAR,) * 3 + (FAR,) * 3
 _NO_SPAN = np.array(((np.inf,) * 3, (-np.inf,) * 3))
 
@@ -113,11 +112,11 @@ class Prepared:
                 put_boxes(Table(F32, boxes.array[FLOATS * start :]), Table(F64, corners), kind, 0)
 
         extras.instances = self._instance_table(gathered)
-        world.is_small = ends[-1] == len(world.spheres) + len(world.planes) <= _FEW and not shared
-        if world.is_small:
-            world.few = Table(Int32, boxes.array.view(np.int32)[PRIMITIVE_LANE::FLOATS])
-        else:
-            world.forest = Forest(nodes=build_trees(boxes, ends[2:], job, threads), true_lanes=TRUE_LANES)
+        world.everything = Shortlist(count=TOO_MANY)
+        if ends[2] <= FEW:
+            primitives = boxes.array.view(np.int32)[PRIMITIVE_LANE::FLOATS][: ends[2]]
+            world.everything = Shortlist(count=ends[2], primitives=np.resize(primitives, FEW))
+        world.forest = Forest(nodes=build_trees(boxes, ends[2:], job, threads), true_lanes=TRUE_LANES)
 
     def _plane_table(self, gathered: Gathered) -> Table[PlaneRow]:
         rows = []

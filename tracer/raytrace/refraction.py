@@ -9,6 +9,7 @@ from tracer.compute.tables import Record, Table
 from tracer.compute.vec3 import Vec3, dot, normalize
 from tracer.raytrace.surfaces import Contact
 from tracer.raytrace.world import Extras, World
+from tracer.shading.illumination import fresnel_share
 
 AIR = 0
 MOST_NESTED = 8
@@ -43,14 +44,6 @@ def _cross_boundary(before: Media, after: Media, medium: Int, from_outside: Floa
     return where(leaving & ~known, medium, before.inside[0])  # The eye can start inside.
 
 
-@inline
-def _fresnel(ratio: Float, cos_in: Float, cos_out: Float) -> Float:
-    """The share of unpolarised light that is reflected."""
-    across = (ratio * cos_in - cos_out) / maximum(ratio * cos_in + cos_out, 1e-9)
-    along = (cos_in - ratio * cos_out) / maximum(cos_in + ratio * cos_out, 1e-9)
-    return 0.5 * (across * across + along * along)
-
-
 @function
 def refract_ray(
     world: World, extras: Extras, contact: Contact, direction: Vec3, found: Mask, before: Media, after: Media
@@ -70,7 +63,7 @@ def refract_ray(
     cos_out, trapped = sqrt(maximum(cos_out_squared, 0.0)), cos_out_squared <= 0.0
 
     turned_back = where(
-        trapped, maximum(surface.transparency, surface.fresnel), _fresnel(ratio, cos_in, cos_out) * surface.fresnel
+        trapped, maximum(surface.transparency, surface.fresnel), fresnel_share(ratio, cos_in, cos_out) * surface.fresnel
     )
     surface.reflective += (1.0 - surface.reflective) * turned_back
     surface.transparency = where(trapped, 0.0, surface.transparency)

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from tracer.compute.across import any_lane
+from tracer.compute.across import any_lane, greatest
 from tracer.compute.jit import function, inline
-from tracer.compute.lanes import Float, Int, float_bits, splat, where
-from tracer.compute.memory import window
+from tracer.compute.lanes import WIDTH, Float, Int, float_bits, splat, where
+from tracer.compute.memory import copy, window
 from tracer.compute.tables import local
-from tracer.compute.vec3 import length, perpendiculars
+from tracer.compute.vec3 import length
 from tracer.raytrace.cones import intersect_cone
 from tracer.raytrace.rays import (
     CONE,
@@ -26,9 +26,10 @@ from tracer.raytrace.rays import (
 )
 from tracer.raytrace.solids import intersect_solid
 from tracer.raytrace.spheres import intersect_sphere
-from tracer.raytrace.traversal import Walk, next_candidates, start_walk
-from tracer.raytrace.triangles import intersect_plane, intersect_triangle
-from tracer.raytrace.world import INSTANCE_TREE, MAIN_TREE, Extras, World
+from tracer.raytrace.traversal import APART, Walk, next_candidates, start_walk
+from tracer.raytrace.triangles import TriangleRow, cross_section, intersect_plane, intersect_triangle
+from tracer.raytrace.world import FEW, INSTANCE_TREE, MAIN_TREE, TOO_MANY, Extras, Shortlist, World
+from tracer.scene.space import FAR
 
 # Glass counts as this many uncertainties farther than it is. A floor that it rests on is then seen through it,
 # rather than stepped over by the refracted ray.
@@ -36,15 +37,39 @@ _GLASS_HANDICAP = 8.0
 
 
 @inline
-def closest_intersection(world: World, extras: Extras | None, ray: Ray, reach: Float, nearby: Float) -> Hit:
+def closest_intersection(
+    world: World, extras: Extras | None, among: Shortlist, ray: Ray, reach: Float, nearby: float
+) -> Hit:
     """The nearest hit within `reach`. `nearby` only guides the search: see `start_walk`."""
-    return _search(world, extras, ray, reach, nearby, False)
+    return _search(world, extras, among, ray, reach, nearby, False)
 
 
 @inline
-def any_intersection(world: World, extras: Extras | None, ray: Ray, reach: Float, nearby: Float) -> Hit:
+def any_intersection(world: World, extras: Extras | None, ray: Ray, reach: Float, nearby: float) -> Hit:
     """Some opaque primitive within `reach`, whichever is found first."""
-    return _search(world, extras, ray, reach, nearby, True)
+    return _search(world, extras, world.everything, ray, reach, nearby, True)
+
+
+@function
+def draw_up_shortlist(shortlist: Shortlist, world: World, outermost: Ray, bounded: bool) -> None:
+    """For rays that, if `bounded`, lie between these, whose directions needn't have a length of 1."""
+    walk, reach, listed = local(Walk), splat(FAR), 0
+    start_walk(walk, MAIN_TREE, outermost, reach, FAR)
+    while bounded and walk.wide and _is_one_beam(walk) and listed <= FEW:
+        for index in range(next_candidates(walk, world.forest, outermost, reach)):
+            if listed < FEW:
+                shortlist.primitives[listed] = ~walk.candidates[index]
+            listed += 1
+        if listed <= FEW and not walk.wide and _is_one_beam(walk):
+            shortlist.count = listed
+            return
+    shortlist.count = world.everything.count
+    copy(shortlist.primitives, 0, world.everything.primitives, 0, FEW)
+
+
+@inline
+def _is_one_beam(walk: Walk) -> bool:
+    return walk.beams[0].members == (1 << WIDTH) - 1
 
 
 @inline
@@ -53,15 +78,17 @@ def _no_hit(reach: Float) -> Hit:
 
 
 @inline
-def _search(world: World, extras: Extras | None, ray: Ray, reach: Float, nearby: Float, any_hit: bool) -> Hit:
-    if world.is_small:
+def _search(
+    world: World, extras: Extras | None, among: Shortlist, ray: Ray, reach: Float, nearby: float, any_hit: bool
+) -> Hit:
+    if among.count == TOO_MANY:
+        hit = _search_tree(world, extras, MAIN_TREE, ray, reach, nearby, any_hit)
+    else:
         hit = _no_hit(reach)
-        for index in range(len(world.few)):
-            touched, t, primitive, part = _intersect(world, None, None, world.few[index], ray, hit.reach)
+        for index in range(among.count):
+            touched, t, primitive, part = _intersect(world, extras, None, among.primitives[index], ray, hit.reach)
             if touched:
                 hit = _keep_closer(hit, ray, t, primitive, NOTHING, _is_glass(world, extras, part), any_hit)
-        return hit
-    hit = _search_tree(world, extras, MAIN_TREE, ray, reach, nearby, any_hit)
     if extras is not None:  # noqa: SIM102 (Numba prunes only a bare test for None)
         if len(extras.instances):
             return _search_instances(world, extras, ray, hit, nearby, any_hit)
@@ -70,15 +97,15 @@ def _search(world: World, extras: Extras | None, ray: Ray, reach: Float, nearby:
 
 @function
 def _search_tree(
-    world: World, extras: Extras | None, root: int, ray: Ray, reach: Float, nearby: Float, any_hit: bool
+    world: World, extras: Extras | None, root: int, ray: Ray, reach: Float, nearby: float, any_hit: bool
 ) -> Hit:
-    hit, walk, across = _no_hit(reach), local(Walk), perpendiculars(ray.direction)
+    hit, walk, across = _no_hit(reach), local(Walk), cross_section(ray)
     start_walk(walk, root, ray, reach, nearby)
     while True:
         count = next_candidates(walk, world.forest, ray, hit.reach)
         if not count:
             return hit
-        for index in range(count):
+        for index in range(count - 1, -1, -1):
             touched, t, primitive, part = _intersect(world, extras, across, ~walk.candidates[index], ray, hit.reach)
             if touched:
                 glass = _is_glass(world, extras, part) & (root == MAIN_TREE)
@@ -86,7 +113,7 @@ def _search_tree(
 
 
 @function
-def _search_instances(world: World, extras: Extras, ray: Ray, hit: Hit, nearby: Float, any_hit: bool) -> Hit:
+def _search_instances(world: World, extras: Extras, ray: Ray, hit: Hit, nearby: float, any_hit: bool) -> Hit:
     """Each instance that the rays come near has them moved into its model's space."""
     walk = local(Walk)
     start_walk(walk, INSTANCE_TREE, ray, hit.reach, nearby)
@@ -100,7 +127,8 @@ def _search_instances(world: World, extras: Extras, ray: Ray, hit: Hit, nearby: 
             direction = map_direction(instance.to_model, ray.direction)
             stretch = length(direction)
             moved = Ray(map_point(instance.to_model, ray.origin), direction * (1.0 / stretch))
-            inner = _search_tree(world, extras, instance.root, moved, hit.reach * stretch, nearby * stretch, any_hit)
+            inner_nearby = APART if nearby == APART else nearby * greatest(where(hit.reach > 0.0, stretch, 0.0))
+            inner = _search_tree(world, extras, instance.root, moved, hit.reach * stretch, inner_nearby, any_hit)
             t = where(inner.primitive != NOTHING, inner.t / stretch, OFF)
             hit = _keep_closer(hit, ray, t, inner.primitive, number, _is_glass(world, extras, instance.part), any_hit)
 
@@ -112,10 +140,12 @@ def _intersect(world: World, extras: Extras | None, across: Any, number: int, ra
     if kind == SPHERE:
         touched, t = intersect_sphere(world.spheres[index], ray, reach)
         return touched, t, primitive, world.spheres[index].part
-    if across is not None:  # noqa: SIM102
-        if kind == TRIANGLE:
+    if kind == TRIANGLE:
+        if across is None:
+            touched, t = _intersect_lone_triangle(world.triangles[index], ray, reach)
+        else:
             touched, t = intersect_triangle(world.triangles[index], ray, across, reach)
-            return touched, t, primitive, world.triangles[index].plane.part
+        return touched, t, primitive, world.triangles[index].plane.part
     if extras is not None:
         if kind == CONE:
             touched, t = intersect_cone(extras.cones[index], ray)
@@ -126,6 +156,11 @@ def _intersect(world: World, extras: Extras | None, across: Any, number: int, ra
             return any_lane(face != NOTHING), where(face != NOTHING, t, OFF), face, solid.part
     touched, t = intersect_plane(world.planes[index], ray, reach)
     return touched, t, primitive, world.planes[index].part
+
+
+@function
+def _intersect_lone_triangle(triangle: TriangleRow, ray: Ray, reach: Float) -> tuple[bool, Float]:
+    return intersect_triangle(triangle, ray, cross_section(ray), reach)
 
 
 @inline

@@ -37,7 +37,7 @@ def _unshadowed(
     ray: Ray,
     distance: Float,
     lit: Mask,
-    nearby: Float,
+    nearby: float,
 ) -> Vec3:
     if extras is None:
         return _transmitted(world, extras, sample, ray, distance, lit, nearby)
@@ -46,7 +46,7 @@ def _unshadowed(
 
 @inline
 def _transmitted(
-    world: World, extras: Extras | None, sample: Sample, ray: Ray, distance: Float, lit: Mask, nearby: Float
+    world: World, extras: Extras | None, sample: Sample, ray: Ray, distance: Float, lit: Mask, nearby: float
 ) -> Vec3:
     sample.counts[SHADOW_RAYS] += count_lanes(lit)
     # A light that lies in a surface, such as a ceiling, is not behind it.
@@ -63,11 +63,11 @@ def _transmitted(
 
 
 @function
-def _through_glass(world: World, extras: Extras, ray: Ray, reach: Float, nearby: Float) -> Vec3:
+def _through_glass(world: World, extras: Extras, ray: Ray, reach: Float, nearby: float) -> Vec3:
     """Each surface on the way takes its share of the light. The ray is not bent, so there are no caustics."""
     share, contact = vec3(1.0, 1.0, 1.0), local(Contact)
     for _ in range(_MOST_PANES):
-        hit = closest_intersection(world, extras, ray, reach, nearby)
+        hit = closest_intersection(world, extras, world.everything, ray, reach, nearby)
         found = hit.primitive != NOTHING
         if not any_lane(found):
             break
@@ -89,7 +89,7 @@ def _disc_seen(
     ray: Ray,
     distance: Float,
     lit: Mask,
-    nearby: Float,
+    nearby: float,
 ) -> Vec3:
     """A light with a radius is a disc that faces the surface; one without is a disc of one point."""
     if not light.radius:
@@ -123,5 +123,5 @@ def open_sky(
         u, v = shifted_lattice(sample.index + step * rules.samples, count * rules.samples, seed)
         x, y = on_disc(u, v)
         direction = normalize(across * x + up * y + normal * sqrt(1.0 - u))
-        escaped += any_intersection(world, extras, Ray(origin, direction), reach, splat(APART)).primitive == NOTHING
+        escaped += any_intersection(world, extras, Ray(origin, direction), reach, APART).primitive == NOTHING
     return escaped * (1.0 / count)

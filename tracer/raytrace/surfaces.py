@@ -5,7 +5,7 @@ from typing import Any
 from tracer.compute.across import any_lane, first_lane
 from tracer.compute.jit import function, inline
 from tracer.compute.lanes import Float, Int, Mask, maximum, splat, sqrt, where
-from tracer.compute.tables import Record, Table
+from tracer.compute.tables import F32, Record, Table
 from tracer.compute.vec3 import Vec3, dot, largest_component, length, normalize, vec3
 from tracer.raytrace.cones import cone_normal
 from tracer.raytrace.mappings import shape_mapping, triangle_mapping
@@ -39,7 +39,7 @@ class Contact(Record):
     surface: Surface
     face_normal: Vec3  # of the true geometry, on the side that the ray came from
     margin: Float  # A ray that starts this far off the surface won't hit it again by rounding.
-    size: Float  # of the primitive, roughly
+    size: F32  # of the smallest primitive, roughly
     part: Int
 
     # Set only when there are extras.
@@ -60,7 +60,7 @@ def find_surface(contact: Contact, world: World, extras: Extras | None, ray: Ray
     surface, found = contact.surface, hit.primitive != NOTHING
     t = where(found, hit.t, 0.0)
     surface.point, contact.margin = point_at(ray, t), uncertainty(ray, t)
-    contact.face_normal, contact.size, contact.part = ray.direction, 0.0, 0
+    contact.face_normal, contact.size, contact.part = ray.direction, 1e30, 0
     if extras is not None:
         surface.normal = contact.lift = vec3(0.0, 0.0, 0.0)
     remaining, material = splat(True), NOTHING
@@ -74,7 +74,7 @@ def find_surface(contact: Contact, world: World, extras: Extras | None, ray: Ray
             lanes &= hit.instance == hit.instance[lane]
             outward, size, part = _geometry(contact, world, extras, hit.primitive[lane], hit.instance[lane], lanes)
         contact.face_normal = where(lanes, outward, contact.face_normal)
-        contact.size, contact.part = where(lanes, size, contact.size), where(lanes, part, contact.part)
+        contact.size, contact.part = min(size[0], contact.size), where(lanes, part, contact.part)
         if world.parts[part].material != material:  # It holds for the lanes to come too, until one differs.
             material = world.parts[part].material
             apply_material(surface, world.materials[material], remaining, extras)

@@ -5,6 +5,7 @@ from typing import Annotated
 from tracer.compute.lanes import Float, Int
 from tracer.compute.tables import F32, Flag, Int32, Int64, Record, Table, Vector
 from tracer.compute.vec3 import Vec3
+from tracer.raytrace.world import Shortlist
 from tracer.shading.lights import Lighting
 
 COUNTS = "eye_rays", "eye_hits", "reflection_rays", "refraction_rays", "shadow_rays", "occlusion_rays"
@@ -49,6 +50,7 @@ class Sample(Record):
     depth: Float
     first_normal: Vec3
     first_part: Int
+    in_tile: Shortlist  # for the eye rays
     counts: Annotated[Table[Int64], len(COUNTS)]
     events: Int64
     blocker: Int64  # the primitive that last stopped the shadow ray of lane 0

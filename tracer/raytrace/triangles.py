@@ -1,7 +1,7 @@
 """Planes, and triangles: the part of a plane that lies within three edges."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from tracer.compute.across import any_lane
 from tracer.compute.jit import inline, kernel
@@ -27,15 +27,34 @@ class TriangleRow(Record):
     c: Vector
 
 
+class CrossSection(NamedTuple):
+    """Two directions across each ray, and how far along them its origin is."""
+
+    right: Vec3
+    up: Vec3
+    x: Float
+    y: Float
+
+
+@inline
+def cross_section(ray: Ray) -> CrossSection:
+    d = ray.direction
+    right = where(abs(d.x) > abs(d.z), vec3(-d.y, d.x, 0.0), vec3(0.0, -d.z, d.y))
+    up = cross(d, right)
+    return CrossSection(right, up, dot(ray.origin, right), dot(ray.origin, up))
+
+
 @inline
 def intersect_plane(plane: PlaneRow, ray: Ray, reach: Float) -> tuple[bool, Float]:
-    t = (plane.offset - dot(plane.normal, ray.origin)) / dot(plane.normal, ray.direction)
-    return any_lane((t > 0.0) & (t <= reach)), t
+    gap, approach = plane.offset - dot(plane.normal, ray.origin), dot(plane.normal, ray.direction)
+    if not any_lane((gap * approach > 0.0) & (abs(gap) < reach * abs(approach) * 1.001)):
+        return False, reach
+    return True, gap / approach
 
 
 @inline
-def _seen_along(ray: Ray, across: tuple[Vec3, Vec3], vertex: Vec3) -> tuple[Float, Float]:
-    return dot(vertex - ray.origin, across[0]), dot(vertex - ray.origin, across[1])
+def _seen_along(ray: Ray, across: CrossSection, vertex: Vec3) -> tuple[Float, Float]:
+    return dot(vertex, across.right) - across.x, dot(vertex, across.up) - across.y
 
 
 @inline
@@ -44,7 +63,7 @@ def _side(p: tuple[Float, Float], q: tuple[Float, Float]) -> Float:
 
 
 @inline
-def intersect_triangle(triangle: TriangleRow, ray: Ray, across: tuple[Vec3, Vec3], reach: Float) -> tuple[bool, Float]:
+def intersect_triangle(triangle: TriangleRow, ray: Ray, across: CrossSection, reach: Float) -> tuple[bool, Float]:
     """Looks along the ray, whose perpendiculars are `across`, and asks on which side of each edge it passes.
 
     Triangles that share an edge get exactly opposite answers, so no ray slips between them. After Woop, Benthin and

@@ -6,10 +6,10 @@ the same sum: it follows the reflections, and keeps the refractions on a stack.
 
 from typing import Annotated
 
-from tracer.compute.across import any_lane, count_lanes
+from tracer.compute.across import any_lane, count_lanes, greatest
 from tracer.compute.jit import inline
-from tracer.compute.lanes import Float, Mask, maximum, splat, where
-from tracer.compute.tables import Int64, Record, Table, local
+from tracer.compute.lanes import Float, Mask, splat, where
+from tracer.compute.tables import F64, Int64, Record, Table, local
 from tracer.compute.vec3 import Vec3, dot, largest_component, normalize, vec3
 from tracer.raytrace import journal
 from tracer.raytrace.rays import NOTHING, OFF, Ray
@@ -35,7 +35,7 @@ class Path(Record):
     direction: Vec3
     weight: Vec3  # 0 in lanes that have no ray
     blur: Float  # a pixel's width at the origin
-    nearby: Float
+    nearby: F64
     kind: Int64  # the count that it belongs to
     bounces: Int64
     media: Media
@@ -80,7 +80,8 @@ def _trace_step(
     sample.counts[path.kind] += count_lanes(live)
     journal.ray(extras, rules, sample, path.kind, path.bounces, ray, weight)
 
-    hit = closest_intersection(world, extras, ray, where(live, FAR, OFF), path.nearby)
+    among = world.everything if path.bounces else sample.in_tile
+    hit = closest_intersection(world, extras, among, ray, where(live, FAR, OFF), path.nearby)
     found = hit.primitive != NOTHING
     if path.bounces == 0:
         sample.counts[EYE_HITS] += count_lanes(found)
@@ -97,7 +98,7 @@ def _trace_step(
     journal.hit(extras, rules, sample, hit, contact)
     if path.bounces == 0:
         sample.first_normal, sample.first_part = surface.normal, contact.part
-    path.nearby = maximum(_NEARBY_PIXELS * path.blur, _NEARBY_PRIMITIVES * contact.size)
+    path.nearby = max(_NEARBY_PIXELS * greatest(path.blur), _NEARBY_PRIMITIVES * contact.size)
     path.origin = surface.point + contact.face_normal * contact.margin
     mirrored = reflect_ray(ray.direction, surface.normal)
 

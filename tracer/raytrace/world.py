@@ -1,5 +1,7 @@
 """The prepared scene, as the kernels read it."""
 
+from typing import Annotated
+
 from tracer.compute.tables import F32, Flag, Int32, Int64, Record, Table, Vector
 from tracer.raytrace.cones import ConeRow
 from tracer.raytrace.rays import Affine
@@ -11,7 +13,8 @@ from tracer.shading.materials import MaterialRow
 from tracer.shading.sky import Sky
 from tracer.shading.textures import Textures
 
-ABSENT = -1
+ABSENT = TOO_MANY = -1
+FEW = 8
 MAIN_TREE, INSTANCE_TREE = 0, 1
 
 
@@ -49,6 +52,13 @@ class InstanceRow(Record):
     part: Int32
 
 
+class Shortlist(Record):
+    """All the primitives that some rays can hit, when they are so few that testing each beats walking the tree."""
+
+    count: Int32  # or TOO_MANY
+    primitives: Annotated[Table[Int32], FEW]
+
+
 class World(Record):
     spheres: Table[SphereRow]
     triangles: Table[TriangleRow]
@@ -57,8 +67,7 @@ class World(Record):
     materials: Table[MaterialRow]
     colors: Table[Vector]  # one for a sphere or a cone, three for a triangle
     forest: Forest
-    few: Table[Int32]  # every primitive, when there are too few to be worth a tree
-    is_small: Flag
+    everything: Shortlist
     sky: Sky
 
 

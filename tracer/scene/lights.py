@@ -70,4 +70,4 @@ def studio_lights(view: "View") -> tuple[Light, ...]:
     """For a scene with no lights: a key above the camera's left shoulder, and a fill from the right."""
     key = -0.45 * view.right + 0.55 * view.up - 0.8 * view.forward
     fill = 0.8 * view.right - 0.1 * view.up - 0.6 * view.forward
-    return AmbientLight(0.4), DirectionalLight(key, 0.52), DirectionalLight(fill, 0.16, shadows=False)
+    return AmbientLight(0.28), DirectionalLight(key, 0.68), DirectionalLight(fill, 0.15, shadows=False)

@@ -1,6 +1,6 @@
 """Flattens groups and instances into a list of shapes, each with its final transform and material."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +25,13 @@ class Placed(NamedTuple):
     material: Material
     object_id: int  # the index in the scene's `objects` of what it came from
     operands: tuple["Placed", ...] = ()  # a Combination's
+
+    def solids(self) -> Iterator["Placed"]:
+        """Itself or, for a Combination, everything that it combines."""
+        if not isinstance(self.shape, Combination):
+            yield self
+        for operand in self.operands:
+            yield from operand.solids()
 
 
 class Placer:

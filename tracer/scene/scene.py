@@ -49,6 +49,11 @@ class Scene(AnyScene, frozen=True):
     def placements(self) -> list[Placed]:
         return Placer(self.materials or {}, self.models or {}, self.handedness).place_all(self.objects)
 
+    @functools.cached_property
+    def usual_depth(self) -> int:
+        """How many bounces there are unless `depth` says: the book's 3, or enough to see through some glass."""
+        return 8 if any(solid.material.transparency for placed in self.placements for solid in placed.solids()) else 3
+
     @property
     def right_handed(self) -> bool:
         return self.handedness == "right"

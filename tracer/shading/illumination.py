@@ -21,6 +21,14 @@ def reflect_ray(direction: Vec3, normal: Vec3) -> Vec3:
 
 
 @inline
+def fresnel_share(ratio: Float, cos_in: Float, cos_out: Float) -> Float:
+    """The share of unpolarised light that is reflected, where `ratio` is this side's refractive index over the other's."""
+    across = (ratio * cos_in - cos_out) / maximum(ratio * cos_in + cos_out, 1e-9)
+    along = (cos_in - ratio * cos_out) / maximum(cos_in + ratio * cos_out, 1e-9)
+    return 0.5 * (across * across + along * along)
+
+
+@inline
 def toward_light(light: LightRow, point: Vec3) -> tuple[Vec3, Float]:
     """The direction of the light, and its distance."""
     if light.is_directional:
