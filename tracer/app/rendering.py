@@ -1,5 +1,6 @@
 """The work of `tracer render`: a still or a film. Each gives its statistics."""
 
+import logging
 import time
 import warnings
 from argparse import Namespace
@@ -54,6 +55,8 @@ def render_film(arguments: Namespace, paths: list[Path], arrays: dict[str, Path]
     if len(scenes) == 1 and not film.animation.moves and not is_plain_gif:
         warnings.warn("nothing moves in this film; add --turntable, or keyframes", TracerWarning, stacklevel=1)
 
+    for name in "distributed.client", "distributed.batched":  # They log tracebacks for what our error tells in a line.
+        logging.getLogger(name).disabled = True
     process.expect_long_run()
     with progress_bar() as job, flags.named_as_flags({"scheduler": scheduler}):
         stats = film.save(*paths, scheduler=scheduler, job=job)

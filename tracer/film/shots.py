@@ -44,7 +44,7 @@ def _digest(item: Any, seen: dict[int, tuple[Any, bytes]]) -> bytes:
         return seen[id(item)][1]
     parts: Iterable[Any]
     if isinstance(item, np.ndarray):
-        parts = f"{item.dtype}{item.shape}".encode(), np.ascontiguousarray(item).reshape(-1).view(np.uint8)
+        parts = f"{item.dtype}{item.shape}".encode(), np.ascontiguousarray(item).reshape(-1).view(np.uint8).data
     elif isinstance(item, msgspec.Struct):  # A shape that names a file reduces to what the file holds.
         parts = (_digest(part, seen) for part in item.__reduce__())
     elif isinstance(item, Mapping | list | tuple):
