@@ -56,7 +56,7 @@ def test_each_column_has_the_exact_depth():
 
 
 def test_the_floor_has_depth_too():
-    image = tracer.render(scene_of("", (0, 0), 0, 90), size=(8, 4), outputs=["depth", "color"])
+    image = tracer.render(scene_of("0 0 diff", (0, 0), 0, 90), size=(8, 4), outputs=["depth", "color"])
     np.testing.assert_allclose(image.depth[:, 0], [4 / 1.5, 8, 8, 4 / 1.5])
     assert image.color.shape == (4, 8, 3)
 
@@ -73,7 +73,8 @@ def test_walls_are_half_as_bright_at_the_fade_distance():
 
 @pytest.mark.parametrize("size", [(1, 1), (801, 203), (17, 800), (65, 2)])
 def test_an_empty_level_is_ceiling_and_floor(size):
-    picture = pixels(scene_of("# nothing yet", ceiling=(0, 200, 0), floor=(0, 0, 100)), size)
+    with pytest.warns(tracer.TracerWarning, match="no shapes"):
+        picture = pixels(scene_of("# nothing yet", ceiling=(0, 200, 0), floor=(0, 0, 100)), size)
     half = size[1] // 2
     assert picture.shape == (size[1], size[0], 3)
     assert (picture[:half] == (0, 200, 0)).all() and (picture[size[1] - half :] == (0, 0, 100)).all()
@@ -234,7 +235,7 @@ def test_threads_change_nothing():
 
 
 def test_a_new_level_compiles_nothing():
-    for text in ROOMS, "", f"{ROOMS} wood texture 3 rotate":
+    for text in ROOMS, "0 0 diff", f"{ROOMS} wood texture 3 rotate":
         pixels(scene_of(text))
     assert len(engine._draw.signatures) == 1
 

@@ -3,6 +3,7 @@
 import random
 
 import numpy as np
+import pytest
 
 import tracer
 from tracer.raycast import Camera, RaycastScene, parse_level
@@ -69,5 +70,6 @@ def try_seed(seed):
     return True
 
 
+@pytest.mark.filterwarnings("ignore:the level has no shapes")
 def test_random_text_renders_or_is_refused_in_one_line():
     assert 100 < sum(map(try_seed, range(500))) < 400

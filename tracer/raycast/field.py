@@ -12,9 +12,9 @@ from tracer.compute.tables import F64, Table, local
 from tracer.errors import TracerError, shown, within
 from tracer.job import Job
 from tracer.raycast.cells import Tree, build_tree, cell_at, distance_in
+from tracer.raycast.flatten import flatten
 from tracer.raycast.march import NUDGE, ROUNDING, Hit, cast_ray
 from tracer.raycast.outlines import CIRCLE, ENDLESS, EVERYWHERE, Outline
-from tracer.raycast.program import flatten
 from tracer.raycast.shapes import Shape
 from tracer.scene.fields import LARGEST, POINT_2D
 

@@ -3,11 +3,12 @@
 import functools
 import os
 import re
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tracer.errors import TracerError, shown, suggestion, within
+from tracer.errors import TracerError, TracerWarning, shown, suggestion, within
 from tracer.files import input_file, read_text, relative_to
 from tracer.raycast.paint import WallTexture
 from tracer.raycast.shapes import Circle, Everywhere, Rect, Shape
@@ -16,7 +17,6 @@ from tracer.raycast.tokens import Token, tokens
 MOST_CHARACTERS = 32_000_000
 _MOST_STACKED = 1_000_000
 _MOST_SHOWN = 8
-EMPTY = Everywhere() - Everywhere()
 
 
 class Word(NamedTuple):
@@ -72,7 +72,8 @@ def parse_level(text: str) -> Shape:
     if len(stack) == 1 and _fits("shape", stack[0]):
         return _as_shape(stack[0])
     if not stack:
-        return EMPTY
+        warnings.warn("the level has no shapes, so there are no walls to draw", TracerWarning, stacklevel=2)
+        return Everywhere() - Everywhere()
     only_shapes = all(_fits("shape", item) for item in stack)
     remedy = "join them with union, intersect or diff" if only_shapes else "add the missing word"
     raise _mistake(token, f"the level ends here, and must leave just one shape; {remedy}", stack)

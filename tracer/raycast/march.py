@@ -8,9 +8,11 @@ which the field can't change sign, and only a stretch that is truly inside a wal
 import math
 
 from tracer.compute.jit import inline
+from tracer.compute.memory import rest
 from tracer.compute.tables import F64, Int64, Record
 from tracer.raycast.cells import OVERLAP, Cell, Tree, cell_at, distance_in
-from tracer.raycast.outlines import next_crossing, through_box, wall_at
+from tracer.raycast.outlines import through_box, wall_at
+from tracer.raycast.program import steady_until
 
 ROUNDING = 2.0**-46  # of a coordinate: 64 units in its last place
 # Rays start this many tolerances aside, at an angle that no level has, so that none runs down the seam between shapes.
@@ -33,17 +35,15 @@ def _through_cell(cell: Cell, origin: complex, direction: complex, scale: float)
 
 @inline
 def _end_of_stretch(tree: Tree, cell: Cell, origin: complex, direction: complex, t: float) -> float:
-    """Where the ray next crosses an outline, or leaves the cell."""
-    _, end = _through_cell(cell, origin, direction, OVERLAP)
-    for place in range(cell.first_step, cell.first_step + cell.step_count):
-        if tree.steps[place] >= 0:
-            end = min(end, next_crossing(tree.outlines[tree.steps[place]], origin, direction, t))
-    return end
+    """Where the ray next crosses an outline that matters, or leaves the cell."""
+    _, leaves_cell = _through_cell(cell, origin, direction, OVERLAP)
+    steps = rest(tree.steps, cell.first_step)
+    return min(leaves_cell, steady_until(tree.outlines, steps, cell.step_count, origin, direction, t))
 
 
 @inline
 def march(tree: Tree, origin: complex, direction: complex, tolerance: float) -> float:
-    """How far the ray goes before it enters a wall."""
+    """How far a ray with a unit direction goes before it enters a wall."""
     enters_level, leaves_level = _through_cell(tree.cells[0], origin, direction, 1.0)
     t = max(enters_level, 0.0)
     while t < leaves_level:

@@ -1,6 +1,6 @@
 """The geometry of one shape: how far a point is from it, where a ray crosses it, and what its wall is like there.
 
-All of it is float64, in the shape's own axes. Points and directions are complex numbers, x + yj.
+All of it is float64. Points and directions are complex numbers, x + yj.
 """
 
 import math
@@ -69,9 +69,12 @@ def through_box(origin: complex, direction: complex, half_width: float, half_hei
 
 @inline
 def next_crossing(outline: Outline, origin: complex, direction: complex, after: float) -> float:
-    """The least t past `after` at which a ray with a unit direction crosses the outline, or infinity."""
+    """The least t past `after` (0 or more) at which a ray with a unit direction crosses the outline, or infinity.
+
+    It is negated if the ray is on the side that is wall until then.
+    """
     origin, direction = _own_point(outline, origin), _own_direction(outline, direction)
-    enters, leaves = math.inf, math.inf
+    enters, leaves = -math.inf if outline.kind == EVERYWHERE else math.inf, math.inf
     if outline.kind == RECT:
         enters, leaves = through_box(origin, direction, outline.half_width, outline.half_height)
     elif outline.kind == CIRCLE:
@@ -80,8 +83,8 @@ def next_crossing(outline: Outline, origin: complex, direction: complex, after: 
         if half_chord_squared > 0:
             enters, leaves = center.real - math.sqrt(half_chord_squared), center.real + math.sqrt(half_chord_squared)
     if not (enters <= leaves and leaves > after):
-        return math.inf
-    return enters if enters > after else leaves
+        return outline.sign * math.inf
+    return outline.sign * (enters if enters > after else -leaves)
 
 
 @inline

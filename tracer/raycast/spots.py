@@ -9,6 +9,8 @@ from tracer.errors import TracerError
 from tracer.raycast.field import DistanceField
 
 _GRID, _MOST_SHAPES_TRIED, _MOST_SPOTS_TRIED = 49, 2048, 4096
+_SPOTS_AT_ONCE = 64
+_ASKEW = np.exp(0.1j)  # so that no ray runs straight down a corridor
 _INDOORS = 0.8  # A spot is indoors if walls stop this share of its rays.
 _OUTDOOR_DISTANCE = 1.1  # from the level's centre, in diagonals
 _DECIMALS = 4  # Scores are rounded, so that the choice among equal spots doesn't hang on their last digits.
@@ -24,11 +26,13 @@ def free_spot(field: DistanceField) -> complex:
     clearance = field.clearance(spots)
     order = np.argsort(-(clearance.clip(0, diagonal) / diagonal).astype(np.float32), kind="stable")[:_MOST_SPOTS_TRIED]
     spots = spots[order[clearance[order] > field.tree.tolerance]]
-    distances = field.reach(spots[:, None], _compass(24) * np.exp(0.1j))
-    indoors = np.isfinite(distances).mean(axis=1) >= _INDOORS
-    if indoors.any():
-        room = distances[indoors].min(axis=1)
-        return complex(spots[indoors][np.argmax((room / room.max()).round(_DECIMALS))])
+    for first in range(0, len(spots), _SPOTS_AT_ONCE):
+        batch = spots[first : first + _SPOTS_AT_ONCE]
+        distances = field.reach(batch[:, None], _compass(24) * _ASKEW)
+        indoors = np.isfinite(distances).mean(axis=1) >= _INDOORS
+        if indoors.any():
+            room = distances[indoors].min(axis=1)
+            return complex(batch[indoors][np.argmax((room / (room.max() or 1)).round(_DECIMALS))])
     outside = field.center - _OUTDOOR_DISTANCE * diagonal
     if not field.is_free(outside):
         remedy = "`diff` takes the second shape from the top one, so `0 diff` comes after the rooms"

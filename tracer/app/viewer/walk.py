@@ -10,7 +10,7 @@ from tracer.app.viewer.controls import Controls, Point, Pointer, Shot, Size
 from tracer.errors import TracerWarning
 from tracer.raycast.scene import Camera, RaycastScene
 from tracer.raycast.shapes import heading
-from tracer.raycast.sliding import slide
+from tracer.raycast.sliding import nearest_wall, slide
 from tracer.renderer import Renderer
 
 _BODY_RADIUS, _PACE = 0.1, 1.8  # in wall heights, and wall heights a second
@@ -36,6 +36,7 @@ class WalkControls(Controls):
         engine = renderer.engine()
         self.field, self.start = engine.field, engine.placed()
         self.reset()
+        nearest_wall(self.field, self.position)  # Loads its kernel now, not at the first key.
 
     def reset(self) -> None:
         self.position, self.angle, self.fov = complex(*self.start.position), self.start.angle or 0.0, self.start.fov
