@@ -96,16 +96,21 @@ def _shade_tile(tile: Tile, buffers: Buffers, canvas: Canvas, scenery: Scenery, 
         surface.specular = surface.reflective = splat(0.0)
     wants_geometry = len(target.depth) + len(target.normal) + len(target.object_id) > 0
     sky_varies = look.sky.is_gradient or look.sky.panorama != NO_TEXTURE
+    may_skip = canvas.samples == 1 and not (sky_varies or wants_geometry or len(target.color))
+    blank = splat(0) if look.transparent else pack(*resolve(look.sky.horizon, splat(1.0), 1, look.linear))
     for row in range(TILE_SIDE):
         columns = tile.wanted[row]
         while columns:
             count = 0
             while columns and count < _RUN:
-                blocks[count] = row * TILE_SIDE + lowest_bit(columns)
-                count, columns = count + 1, columns & (columns - 1)
+                block, columns = row * TILE_SIDE + lowest_bit(columns), columns & (columns - 1)
+                if may_skip and not any_lane(buffers.nearness[block] > NOTHING):
+                    x, y = pixel_of(tile, block)
+                    write_block(target.frame, x, y, 4, blank)
+                else:
+                    blocks[count], count = block, count + 1
             for index in range(count):
-                if sky_varies or wants_geometry or any_lane(buffers.nearness[blocks[index]] > NOTHING):
-                    locate(seen[index], tile, buffers, blocks[index], canvas, look)
+                locate(seen[index], tile, buffers, blocks[index], canvas, look)
             for index in range(count):
                 find_surfaces(seen[index], buffers, blocks[index], canvas, scenery, look)
             for index in range(count):

@@ -8,7 +8,7 @@ from tracer.compute.jit import function
 from tracer.compute.lanes import where
 from tracer.compute.tables import local
 from tracer.compute.vec3 import vec3
-from tracer.raster.batch import ATTRIBUTES, ON_CANVAS, Batch, get, has, put
+from tracer.raster.batch import ON_CANVAS, Batch, get, has, put
 from tracer.raster.canvas import Canvas
 from tracer.raster.tile import Buffers, Tile
 from tracer.raster.triangles import fill_triangles
@@ -19,17 +19,21 @@ _BAND = ((0, -0.5), (1, -0.5), (1, 0.5), (0, -0.5), (1, 0.5), (0, 0.5))  # each 
 
 @function
 def _draw_line(tile: Tile, buffers: Buffers, canvas: Canvas, batch: Batch, lanes: int, edge: int) -> None:
-    run = abs(get(batch, ON_CANVAS, (edge + 1) % 3) - get(batch, ON_CANVAS, edge))
-    across = where(run.y > run.x, vec3(1.0, 0.0, 0.0), vec3(0.0, 1.0, 0.0))
+    following = (edge + 1) % 3
+    run = get(batch, ON_CANVAS, following) - get(batch, ON_CANVAS, edge)
+    is_steep = abs(run.y) > abs(run.x)
+    across = where(is_steep, vec3(1.0, 0.0, 0.0), vec3(0.0, 1.0, 0.0))
+    # Always rightward or downward: a shared edge then has exactly one depth, and takes one colour along its length.
+    backward = where(is_steep, run.y, run.x) < 0.0
     band = local(Batch)
     band.backs = batch.backs
     for index in range(len(_BAND)):
         end, side = _BAND[index]
-        corner, source = index % 3, (edge + end) % 3
-        put(band, ON_CANVAS, corner, get(batch, ON_CANVAS, source) + across * side)
-        for what in range(ATTRIBUTES):
-            if has(tile.attributes, what):
-                put(band, what, corner, get(batch, what, source))
+        corner, is_following = index % 3, backward ^ (end == 1)
+        for what in range(ON_CANVAS + 1):
+            if what == ON_CANVAS or has(tile.attributes, what):
+                put(band, what, corner, where(is_following, get(batch, what, following), get(batch, what, edge)))
+        put(band, ON_CANVAS, corner, get(band, ON_CANVAS, corner) + across * side)
         if corner == 2:
             fill_triangles(tile, buffers, canvas, band, lanes)
 

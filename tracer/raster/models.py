@@ -1,5 +1,6 @@
 """Shapes as tables and trees. Each kind is prepared in one go, however many shapes of it there are."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -98,14 +99,12 @@ def _in_batches(corners: NDArray[np.float32]) -> Table[F32]:
 def mesh_models(shapes: Sequence[FlatSided], forest: Forest, linear: bool, right_handed: bool, uvs: bool) -> Models:
     meshes = [as_mesh(shape, right_handed) for shape in shapes]
     vertex_counts = np.array([len(mesh.vertices) for mesh in meshes], np.int64)
-    vertices = np.concatenate([np.empty((0, 3), np.float32), *(mesh.vertices for mesh in meshes)])
+    vertices = np.concatenate([mesh.vertices for mesh in meshes])
     frames = Frames.around(vertices, vertices, vertex_counts)
     vertices = frames.measure(vertices, vertex_counts)
 
     # Each mesh fills whole batches. The triangles that make up the number have no size.
-    batches = np.array(
-        [len(mesh.faces) // WIDTH + (len(mesh.faces) % WIDTH > 0 or not len(mesh.faces)) for mesh in meshes], np.int64
-    )
+    batches = np.array([math.ceil(len(mesh.faces) / WIDTH) or 1 for mesh in meshes])
     faces, start = np.zeros((WIDTH * batches.sum(), 3), np.int32), 0
     for shape, mesh, count in zip(shapes, meshes, WIDTH * batches, strict=True):
         faces[start : start + count] = mesh.faces[-1, 0] if len(mesh.faces) else 0

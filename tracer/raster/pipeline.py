@@ -70,7 +70,7 @@ def _render_curved(
             if upper.radius == lower.radius and upper.height == lower.height:  # the crease around a cap
                 continue
             lanes = band_positions(batch, spokes, profile.axis, upper, lower)
-            lanes &= project_triangles(tile, canvas, pose, batch)
+            lanes &= project_triangles(tile, buffers, canvas, pose, batch)
             if lanes:
                 band_attributes(batch, spokes, profile, band, color)
                 if instance.kind == PLANE and has(tile.attributes, UV):
@@ -99,7 +99,7 @@ def _render_instance(tile: Tile, buffers: Buffers, canvas: Canvas, scenery: Scen
             _render_curved(tile, buffers, canvas, scenery, look, pose, leaf)
             continue
         mesh_positions(batch, scenery.triangles, leaf)
-        lanes = project_triangles(tile, canvas, pose, batch)
+        lanes = project_triangles(tile, buffers, canvas, pose, batch)
         if lanes:
             if tile.attributes:
                 mesh_attributes(batch, scenery.triangles, leaf, instance)

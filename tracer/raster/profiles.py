@@ -13,10 +13,10 @@ from tracer.compute.vec3 import dot, normalize, perpendiculars, vec3
 from tracer.raster.canvas import Canvas
 from tracer.raster.instances import ConeRow, InstanceRow, PlaneRow, SphereRow
 from tracer.raster.projection import Pose, measure_from
-from tracer.raster.triples import Triple, in_lanes, inner, moved, norm, scaled, triple
+from tracer.raster.triples import Triple, in_lanes, inner, moved, norm, row_length, scaled, transformed, triple
 
 SEGMENTS_A_BATCH = 8
-_ERROR, _WIREFRAME_ERROR = 0.15, 1.0  # in pixels
+_ERROR, _WIREFRAME_ERROR = 0.2, 1.0  # in pixels
 _MOST_SEGMENTS = 1024
 _LEAST_STEP, _LEAST_GROWTH = 1e-6, 0.02  # of a sphere's rings: of the last one's angle, and of the one before
 _MOST_RINGS = 4 + int((1 + math.log(_LEAST_GROWTH / _LEAST_STEP)) / math.log1p(_LEAST_GROWTH))
@@ -75,16 +75,20 @@ def _half_diagonal(canvas: Canvas, instance: InstanceRow) -> float:
 
 @function
 def _parallel_view(
-    canvas: Canvas, instance: InstanceRow, pose: Pose, eye: Triple, radius: float
+    canvas: Canvas, instance: InstanceRow, pose: Pose, sphere: SphereRow, eye: Triple
 ) -> tuple[Triple, float, float]:
     """A sphere's pole, the angle of its last ring, and how far from the pole it can still be on the canvas."""
-    forward = triple(pose.forward)
-    speed = norm(forward)
-    forward = scaled(forward, 1 / speed)
-    depth, seen = -inner(eye, forward), _half_diagonal(canvas, instance) / radius
-    is_whole = canvas.near < 0 or depth * radius / speed > radius * instance.most_stretch
+    forward = scaled(triple(pose.forward), 1 / norm(triple(pose.forward)))
+    depth, seen = -inner(eye, forward), _half_diagonal(canvas, instance) / sphere.radius
+    least_z = transformed(pose.projection, triple(sphere.center), 1.0)[2] - sphere.radius * row_length(
+        pose.projection, 2
+    )
     if seen > 0.5:
-        return scaled(forward, -1.0), math.pi / 2 if is_whole else math.pi, 2.0
+        return (
+            scaled(forward, -1.0),
+            math.pi / 2 if least_z > canvas.near else math.pi,
+            2.0,
+        )  # Cut open, it shows its back.
 
     # It is much larger than the canvas, so the pole goes where the middle of the canvas looks.
     beside = moved(eye, forward, depth)
@@ -100,7 +104,7 @@ def sphere_profile(profile: Profile, pose: Pose, canvas: Canvas, instance: Insta
     eye = scaled(moved(triple(pose.eye), center, -1.0), 1 / radius)
     distance, seen = norm(eye), 2.0
     if canvas.orthographic:
-        pole, last, seen = _parallel_view(canvas, instance, pose, eye, radius)
+        pole, last, seen = _parallel_view(canvas, instance, pose, sphere, eye)
         error /= radius
         bend = min(seen, 1.0) ** 2 / error
     else:

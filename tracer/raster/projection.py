@@ -1,14 +1,14 @@
 """Transforms, perspective projection and back-face culling (chapters 9, 10 and 12), for 16 triangles at once."""
 
-from tracer.compute.across import to_bits
+from tracer.compute.across import any_lane, greatest, least, to_bits
 from tracer.compute.jit import function, inline
-from tracer.compute.lanes import maximum, minimum, splat
+from tracer.compute.lanes import maximum, minimum, splat, where
 from tracer.compute.tables import F32, Record, Vector
 from tracer.compute.vec3 import Vec3, cross, dot, vec3
 from tracer.raster.batch import ON_CANVAS, POSITION, PROJECTED, Batch, get, put
-from tracer.raster.canvas import Canvas
+from tracer.raster.canvas import TILE_SIDE, Canvas
 from tracer.raster.instances import InstanceRow
-from tracer.raster.tile import Tile, blocks_under
+from tracer.raster.tile import NOTHING, Buffers, Tile, blocks_under, columns_between, is_hidden
 from tracer.raster.triples import (
     Affine,
     Affine32,
@@ -67,7 +67,7 @@ def face_normals(batch: Batch) -> Vec3:
 
 
 @function
-def project_triangles(tile: Tile, canvas: Canvas, pose: Pose, batch: Batch) -> int:
+def project_triangles(tile: Tile, buffers: Buffers, canvas: Canvas, pose: Pose, batch: Batch) -> int:
     """Takes the batch's POSITION to the canvas. Gives a bit for each triangle that may be seen on this tile."""
     low, high = vec3(3e38, 3e38, 3e38), vec3(-3e38, -3e38, -3e38)
     any_behind, all_behind = splat(False), splat(True)
@@ -84,7 +84,13 @@ def project_triangles(tile: Tile, canvas: Canvas, pose: Pose, batch: Batch) -> i
         any_behind |= point.z < canvas.near
         all_behind &= point.z < canvas.near
 
-    lanes = to_bits((blocks_under(tile, low, high)[4] | any_behind) & ~all_behind)
+    left, right, top, bottom, touches = blocks_under(tile, low, high)
+    lanes = to_bits((touches | any_behind) & ~all_behind)
+    if lanes and not any_lane(any_behind):
+        columns = columns_between(least(where(touches, left, TILE_SIDE)), greatest(where(touches, right, 0)))
+        first, last = least(where(touches, top, TILE_SIDE)), greatest(where(touches, bottom, 0))
+        if is_hidden(tile, buffers, columns, first, last, greatest(where(touches, high.z, NOTHING))):
+            return 0
     if lanes:
         to_viewer = pose.viewer - get(batch, POSITION, 0) * pose.convergence
         batch.backs = to_bits(dot(face_normals(batch), to_viewer) < 0.0)

@@ -2,10 +2,10 @@
 
 import math
 
-from tracer.compute.across import any_lane, first_lane
+from tracer.compute.across import any_lane, from_bits, lowest_bit, to_bits
 from tracer.compute.functions import mix
 from tracer.compute.jit import function, inline
-from tracer.compute.lanes import Float, Mask, maximum, splat, sqrt, where
+from tracer.compute.lanes import WIDTH, Float, Mask, maximum, splat, sqrt, where
 from tracer.compute.tables import Record
 from tracer.compute.vec3 import Vec3, dot, normalize, vec3
 from tracer.raster.batch import ALONG_U, ALONG_V, COLOR, DIFFUSE, NORMAL, SPECULAR, UV, has, load_vec3
@@ -13,11 +13,13 @@ from tracer.raster.canvas import PHONG, TILE_SIDE, Canvas
 from tracer.raster.instances import PLANE, SPHERES, InstanceRow, Scenery
 from tracer.raster.lighting import Look, pixel_width, shadowed_light, unproject, unshadowed_light, view_direction
 from tracer.raster.tile import BLOCKS, NOTHING, Buffers, Tile, samples_of
-from tracer.raster.triples import in_lanes, transformed, transformed_directions, triple
+from tracer.raster.triples import in_lanes, norm, transformed, transformed_directions, triple
 from tracer.shading.illumination import local_color, reflect_ray
 from tracer.shading.materials import Surface, apply_material
 from tracer.shading.patterns import Mapping, globe_mapping, paint_checker, paint_textures
 from tracer.shading.sky import background_color
+
+_ALL = (1 << WIDTH) - 1
 
 
 class Fragments(Record):
@@ -60,12 +62,10 @@ def _paint(
     slant = sqrt(maximum(abs(dot(seen.direction, surface.normal)), 1e-3))
     blur = pixel_width(look, canvas, seen.depth) * look.sample_width / slant
     if material.checker_size:
-        per_cube = 1 / material.checker_size
+        per_cube, shrink = 1 / material.checker_size, norm(transformed(instance.from_scene, (1.0, 0.0, 0.0), 0.0))
         eye = in_lanes(transformed(instance.from_scene, triple(canvas.eye), 1.0))
         cell = (eye + transformed_directions(instance.from_scene, surface.point * (1 / look.scale))) * per_cube
-        paint_checker(
-            surface, material, lanes, cell, own_normal, blur * (per_cube / instance.most_stretch / look.scale)
-        )
+        paint_checker(surface, material, lanes, cell, own_normal, blur * (per_cube * shrink / look.scale))
     if has(instance.attributes, UV):
         uv = _attribute(buffers, UV, block)
         if instance.kind == SPHERES:
@@ -78,28 +78,37 @@ def _paint(
 
 
 @inline
+def _find_surface(
+    seen: Fragments, buffers: Buffers, block: int, canvas: Canvas, look: Look, instance: InstanceRow, lanes: Mask
+) -> None:
+    surface, material = seen.surface, look.materials[instance.material]
+    normal = transformed_directions(instance.normals_to_scene, _attribute(buffers, NORMAL, block))
+    normal = normalize(normal * where(buffers.owners[block] & 1 == 0, 1.0, -1.0))
+    surface.normal, seen.ground = where(lanes, normal, surface.normal), where(lanes, normal, seen.ground)
+    if canvas.shading != PHONG:
+        seen.on_plane = where(lanes, 1.0 if instance.kind == PLANE else 0.0, seen.on_plane)
+    if look.has_extras:
+        apply_material(surface, material, lanes, True)
+    else:
+        apply_material(surface, material, lanes, None)
+    if has(instance.attributes, COLOR):
+        surface.color = where(lanes, _attribute(buffers, COLOR, block), surface.color)
+    if material.checker_size or has(instance.attributes, UV):
+        _paint(seen, buffers, block, canvas, look, instance, lanes)
+
+
+@inline
 def find_surfaces(seen: Fragments, buffers: Buffers, block: int, canvas: Canvas, scenery: Scenery, look: Look) -> None:
     """The normals and materials, one instance at a time."""
-    surface, owners, remaining = seen.surface, buffers.owners[block], buffers.nearness[block] > NOTHING
-    while any_lane(remaining):
-        index = owners[first_lane(remaining)] >> 1
-        instance, lanes = scenery.instances[index], remaining & (owners >> 1 == index)
+    instances, remaining = buffers.owners[block] >> 1, to_bits(buffers.nearness[block] > NOTHING)
+    if remaining == _ALL and not any_lane(instances != instances[0]):  # With a constant mask, nothing is blended.
+        _find_surface(seen, buffers, block, canvas, look, scenery.instances[instances[0]], splat(True))
+        return
+    while remaining:
+        index = instances[lowest_bit(remaining)]
+        lanes = remaining & to_bits(instances == index)
+        _find_surface(seen, buffers, block, canvas, look, scenery.instances[index], from_bits(lanes))
         remaining &= ~lanes
-        if canvas.shading != PHONG:
-            seen.on_plane = where(lanes, 1.0 if instance.kind == PLANE else 0.0, seen.on_plane)
-
-        normal = transformed_directions(instance.normals_to_scene, _attribute(buffers, NORMAL, block))
-        normal = normalize(normal * where(owners & 1 == 0, 1.0, -1.0))
-        surface.normal, seen.ground = where(lanes, normal, surface.normal), where(lanes, normal, seen.ground)
-        material = look.materials[instance.material]
-        if look.has_extras:
-            apply_material(surface, material, lanes, True)
-        else:
-            apply_material(surface, material, lanes, None)
-        if has(instance.attributes, COLOR):
-            surface.color = where(lanes, _attribute(buffers, COLOR, block), surface.color)
-        if material.checker_size or has(instance.attributes, UV):
-            _paint(seen, buffers, block, canvas, look, instance, lanes)
 
 
 @inline

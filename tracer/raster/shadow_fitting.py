@@ -21,9 +21,10 @@ from tracer.scene.view import axes
 
 _SURVEY_SIDE = 96  # cells along the longer side of the depth picture
 _MARGIN = 2.5  # cells
-_MOST_SLICES = 8  # of depth, each twice as far as the one before
+_MOST_SLICES, _SLICE_RATIO = 6, 3  # of depth, each so many times as far as the one before
 _TEXELS_A_PIXEL, _LEAST_TEXELS, _MOST_TEXELS = 4, 1 << 17, 1 << 26  # the last of all the maps together
-_COARSE_SIDE = 384
+_COARSE_SIDE, _COARSE_FACE_SIDE = 384, 128  # texels across the whole scene, or across a face of a cube
+_FACE_EDGE = 1.05
 _PARALLEL = 300  # A light this many times farther than what is seen is wide counts as directional.
 _CUBE_FACES = [np.array(axes(forward, (0, 1, 0), False)) for forward in (*np.eye(3), *-np.eye(3))]
 
@@ -67,7 +68,7 @@ def _survey(camera: Canvas, space: Space, view_axes: Any, draw_depth: DrawDepth)
     points = np.stack((x * cell * pixels, y * cell * pixels, depth), axis=-1) @ view_axes
     if not hit.any():
         return _Seen(points, pixels, [], cell)
-    levels = np.where(hit, np.log2(pixels / pixels[hit].min()), -1).astype(int)
+    levels = np.where(hit, np.log(pixels / pixels[hit].min()) / math.log(_SLICE_RATIO), -1).astype(int)
     counts = np.bincount(levels[hit])
     fullest = np.argsort(-counts, kind="stable")[: min(_MOST_SLICES, np.count_nonzero(counts))]
     slices = [_grown(levels == level) & hit & (abs(levels - level) <= 1) for level in fullest]
@@ -93,7 +94,7 @@ def _fitted(seen: _Seen, cells: Any, eye: Any, basis: Any, near: float | None) -
     margin = pixels * (_MARGIN * seen.cell)
     low, high = (across - margin).min(axis=1), (across + margin).max(axis=1)
     if near is None:
-        low, high = np.clip(low, -1.1, 1.0), np.clip(high, -1.0, 1.1)
+        low, high = np.clip(low, -_FACE_EDGE, 1.0), np.clip(high, -1.0, _FACE_EDGE)
     texels = max(_TEXELS_A_PIXEL * len(z) * seen.cell**2, _LEAST_TEXELS)
     texel = max(pixels.min() / 2, math.sqrt(np.prod(high - low) / texels))
     return _Chart(eye, basis, near is not None, near or 0.0, low, high, texel, texel * distance.mean())
@@ -102,20 +103,26 @@ def _fitted(seen: _Seen, cells: Any, eye: Any, basis: Any, near: float | None) -
 def _charts(light: Any, seen: _Seen, corners: Any) -> Iterator[_Chart]:
     position = light["position"].astype(float)
     points = seen.points[np.any(seen.slices, axis=0)] if seen.slices else corners
-    distance = math.inf if light["is_directional"] else math.dist(position, points[0])
-    if distance > _PARALLEL * math.hypot(*np.ptp(points, axis=0)) > 0 or light["is_directional"]:
-        basis = np.array(axes(-position if light["is_directional"] else points[0] - position, (0, 1, 0), False))
-        for cells in [*seen.slices, None]:
-            eye = points[0] if cells is None else seen.points[cells].mean(axis=0)
-            near = -FAR if light["is_directional"] else basis[2] @ (position - eye)
-            if cells is not None:
-                yield _fitted(seen, cells, eye, basis, near)
-            else:
-                across = basis[:2] @ (corners - eye).T
-                low, high = across.min(axis=1), across.max(axis=1)
-                yield _Chart(eye, basis, True, near, low, high, max(*high - low, 1.0) / _COARSE_SIDE, math.inf)
-        return
+    if light["is_directional"]:
+        return _parallel_charts(seen, corners, points[0], position * FAR)
+    if math.dist(position, points[0]) > _PARALLEL * math.hypot(*np.ptp(points, axis=0)) > 0:
+        return _parallel_charts(seen, corners, points[0], position - points[0])
+    return _cube_charts(seen, position)
 
+
+def _parallel_charts(seen: _Seen, corners: Any, point: Any, to_light: Any) -> Iterator[_Chart]:
+    """Depths are measured from what is seen, where they need their digits, and the near plane is far behind."""
+    basis = np.array(axes(-to_light, (0, 1, 0), False))
+    for cells in seen.slices:
+        eye = seen.points[cells].mean(axis=0)
+        yield _fitted(seen, cells, eye, basis, basis[2] @ (point + to_light - eye))
+    across = basis[:2] @ (corners - point).T
+    low, high = across.min(axis=1), across.max(axis=1)
+    yield _Chart(point, basis, True, basis[2] @ to_light, low, high, max(*high - low, 1.0) / _COARSE_SIDE, math.inf)
+
+
+def _cube_charts(seen: _Seen, position: Any) -> Iterator[_Chart]:
+    """A light that shines every way needs the six faces of a cube, which overlap a little."""
     toward = seen.points - position
     reach = np.maximum(np.maximum(abs(toward[..., 0]), abs(toward[..., 1])), abs(toward[..., 2]))
     for basis in _CUBE_FACES:
@@ -124,13 +131,22 @@ def _charts(light: Any, seen: _Seen, corners: Any) -> Iterator[_Chart]:
         for cells in seen.slices:
             if (cells := cells & facing).any():
                 yield _fitted(seen, cells, position, basis, None)
-        edge = np.full(2, 1.05)
-        yield _Chart(position, basis, False, 0.0, -edge, edge, 6 / _COARSE_SIDE, math.inf)
+        edge = np.full(2, _FACE_EDGE)
+        yield _Chart(position, basis, False, 0.0, -edge, edge, 2 / _COARSE_FACE_SIDE, math.inf)
 
 
 def _size(chart: _Chart, coarsening: float) -> tuple[int, int]:
     width, height = (4 * math.ceil(side / (chart.texel * coarsening) / 4 + 1) for side in chart.high - chart.low)
     return width, height
+
+
+def _canvas(chart: _Chart, texel: float, size: tuple[int, int], space: Space) -> Canvas:
+    unit = 1 / space.scale if chart.orthographic else 1.0
+    eye, middle = chart.eye / space.scale + space.origin, (chart.low + chart.high) / 2 * unit
+    canvas = new_canvas(eye, chart.axes, texel * unit, size, space.scale, chart.orthographic, middle)
+    if chart.orthographic:
+        canvas.near = chart.near
+    return canvas
 
 
 def draw_shadow_maps(
@@ -149,20 +165,13 @@ def draw_shadow_maps(
 
     nearness, maps, start = Table.empty(F32, sum(map(math.prod, sizes))), [], 0
     from_space = np.linalg.inv(space.matrix())
-    for chart, (width, height) in zip(every, sizes, strict=True):
-        texel, middle = chart.texel * coarsening, (chart.low + chart.high) / 2
-        unit = 1 / space.scale if chart.orthographic else 1.0
-        eye = chart.eye / space.scale + space.origin
-        canvas = new_canvas(
-            eye, chart.axes, texel * unit, (width, height), space.scale, chart.orthographic, middle * unit
-        )
-        canvas.near = chart.near or canvas.near
-        draw_depth(canvas, Table(Float, nearness.array[start : start + width * height]))
-
+    for chart, size in zip(every, sizes, strict=True):
+        texel = chart.texel * coarsening
+        canvas = _canvas(chart, texel, size, space)
+        draw_depth(canvas, Table(Float, nearness.array[start : start + math.prod(size)]))
         projection = canvas.projection.reshape(3, 4) @ from_space
-        divisor = (0, 0, 0, 1) if chart.orthographic else projection[2]
-        projection[:2] += np.outer(((width - 1) / 2, (height - 1) / 2), divisor)
+        projection[:2] += np.outer(np.subtract(size, 1) / 2, (0, 0, 0, 1) if chart.orthographic else projection[2])
         maps.append(ShadowMap(projection=projection.ravel(), orthographic=chart.orthographic, texel=texel, start=start))
-        maps[-1].width, maps[-1].height = width, height
-        start += width * height
+        maps[-1].width, maps[-1].height = size
+        start += math.prod(size)
     return Shadows(maps=ShadowMap.table(maps), first_maps=Table(Int64, first_maps), nearness=nearness)

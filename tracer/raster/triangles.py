@@ -13,7 +13,7 @@ from tracer.compute.memory import store
 from tracer.compute.tables import Int32, Record, Table, local
 from tracer.raster.batch import ON_CANVAS, Batch, get, load_vec3, numbers_of, spread, store_vec3
 from tracer.raster.canvas import TILE_SIDE, Canvas
-from tracer.raster.tile import BLOCKS, Buffers, Tile, blocks_under, columns_between, samples_of
+from tracer.raster.tile import BLOCKS, NOTHING, Buffers, Tile, blocks_under, columns_between, samples_of
 
 _NARROW = 4  # blocks: across so few, it is quicker to try them all
 
@@ -92,22 +92,19 @@ def _fill_triangle(tile: Tile, buffers: Buffers, canvas: Canvas, batch: Batch, l
             (x, y), block = samples_of(tile, row, column), row * TILE_SIDE + column
             of_a, of_b, of_c = _edge(b, c, x, y), _edge(c, a, x, y), _edge(a, b, x, y)
             least_weight = minimum(minimum(of_a, of_b), of_c)
-            inside = least_weight >= 0.0
-            if not any_lane(inside):
-                continue
             if any_lane(least_weight == 0.0):
-                inside = _claims(b, c, of_a) & _claims(c, a, of_b) & _claims(a, b, of_c)
+                least_weight = where(_claims(b, c, of_a) & _claims(c, a, of_b) & _claims(a, b, of_c), 1.0, -1.0)
 
             # 1/z is linear on the canvas, as z is not.
             weighted = of_a * a[2] + of_b * b[2] + of_c * c[2]
             whole = of_a + of_b + of_c
-            nearness, before = weighted / whole, buffers.nearness[block]
-            wins = inside & (nearness > before)
-            if not any_lane(wins):
-                continue
-            buffers.nearness[block] = where(wins, nearness, before)
+            nearness, before = where(least_weight > 0.0, weighted / whole, NOTHING), buffers.nearness[block]
             if canvas.depth_only:
+                buffers.nearness[block] = maximum(nearness, before)
                 continue
+            if not any_lane(nearness > before):
+                continue
+            buffers.nearness[block], wins = maximum(nearness, before), ~(nearness <= before)
 
             # So is any attribute over z.
             if not canvas.orthographic:

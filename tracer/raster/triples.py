@@ -39,6 +39,12 @@ def norm(a: Triple) -> float:
 
 
 @inline
+def row_length(matrix: Any, row: int) -> float:
+    """How far a sphere of radius 1 reaches along this axis, once it is transformed."""
+    return norm((matrix[4 * row], matrix[4 * row + 1], matrix[4 * row + 2]))
+
+
+@inline
 def in_lanes(a: Triple) -> Vec3:
     return vec3(a[0], a[1], a[2])
 

@@ -7,17 +7,17 @@ import math
 from typing import Annotated, Any
 
 from tracer.compute.across import first_lane, lane_index, least
-from tracer.compute.jit import function, inline
+from tracer.compute.jit import function
 from tracer.compute.lanes import WIDTH, Float, maximum, minimum, where
 from tracer.compute.memory import store
 from tracer.compute.tables import F32, Flag, Int64, Record, Table, Vector
-from tracer.compute.vec3 import largest_component, vec3
+from tracer.compute.vec3 import largest_component
 from tracer.raster.canvas import Canvas
 from tracer.raster.instances import Tree
 from tracer.raster.tile import Buffers, Tile, columns_between, is_hidden
 from tracer.raster.tree import MOST_LEVELS, Node
 from tracer.raster.triangles import Rectangles, find_rectangles
-from tracer.raster.triples import Affine32, anchor, norm, transformed_points, triple
+from tracer.raster.triples import Affine32, anchor, in_lanes, row_length, scaled, transformed_points, triple
 
 FINISHED = -1
 _ROUNDING = 1e-6
@@ -59,18 +59,11 @@ def _open(walk: Walk, tile: Tile, canvas: Canvas, node: Node) -> None:
     level.first, level.holds_leaves = node.first, node.holds_leaves
 
 
-@inline
-def _row_length(matrix: Any, start: int) -> float:
-    return norm((matrix[start], matrix[start + 1], matrix[start + 2]))
-
-
 @function
 def start_walk(walk: Walk, tile: Tile, canvas: Canvas, nodes: Table[Node], tree: Tree, projection: Any) -> None:
     anchor(walk.projection, projection, triple(tree.origin), tree.unit)
-    walk.stretch = vec3(
-        _row_length(projection, 0) * tree.unit,
-        _row_length(projection, 4) * tree.unit,
-        _row_length(projection, 8) * tree.unit,
+    walk.stretch = in_lanes(
+        scaled((row_length(projection, 0), row_length(projection, 1), row_length(projection, 2)), tree.unit)
     )
     walk.top = -1
     _open(walk, tile, canvas, nodes[tree.root])
