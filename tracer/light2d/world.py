@@ -12,7 +12,9 @@ from tracer.light2d.lights import Light
 from tracer.light2d.scene import Scene2D, Settings2D
 from tracer.light2d.visibility import Fan, fan_of
 from tracer.light2d.walls import Wall, Walls
-from tracer.renderer import Renderer, with_settings
+
+if TYPE_CHECKING:
+    from tracer.light2d.engine import Lighting
 
 
 class Handle:
@@ -54,7 +56,7 @@ class World:
         self._scene = scene or Scene2D()
         self._handles: dict[str, dict[Handle, None]] = {}  # ordered sets, by the scene's field
         self._touched: set[str] = set()
-        self._renderer: Renderer | None = None
+        self._engine: Lighting | None = None
         self._adopt("lights", "walls")
         self.change(**fields if scene else {"map_size": None} | fields)
 
@@ -98,7 +100,8 @@ class World:
         self._adopt(*fields.keys() & self._handles.keys())
 
     def render(self, *, job: Job | None = None, **settings: Any) -> Image:
-        return self._prepared().render(job=job, **settings)
+        """The settings (`size`, `shadows`, `threads`, …) override the scene's for this frame."""
+        return self._prepared().draw(self.scene.render.replace(**settings), None, job or Job())
 
     def light_map(self, dtype: Any = np.float32, **settings: Any) -> NDArray[Any]:
         """The light that multiplies the background, as height × width × 3: floats that may pass 1, or uint8."""
@@ -124,18 +127,18 @@ class World:
             raise TracerError(f"{shown(handle)} is not in this world; use what `add` gave, until it is removed")
         self._touched.add(_field(handle))
 
-    def _prepared(self) -> Renderer:
-        scene = self.scene
-        self._renderer = self._renderer or Renderer(scene)
-        self._renderer.scene, self._renderer.settings = scene, scene.render
-        self._renderer.engine().scene = scene
-        return self._renderer
+    def _prepared(self) -> "Lighting":
+        from tracer.light2d.engine import Lighting
+
+        self._engine = self._engine or Lighting(self.scene, self.scene.render, Job())
+        self._engine.scene = self.scene
+        return self._engine
 
     def _part(self, part: str, dtype: Any, settings: dict[str, Any]) -> NDArray[Any]:
         if dtype not in (np.float32, np.uint8, "float32", "uint8"):
             raise TracerError(f"expected numpy.float32 or numpy.uint8, not {shown(dtype)}", "dtype")
-        chosen = with_settings(self.scene, self.scene.render, settings)
-        return self._prepared().engine().paint(part, np.dtype(dtype) == np.float32, chosen, Job())
+        chosen = self.scene.render.replace(**settings)
+        return self._prepared().paint(part, np.dtype(dtype) == np.float32, chosen, Job())
 
 
 def _field(handle: Handle) -> str:
