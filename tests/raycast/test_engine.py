@@ -244,3 +244,8 @@ def test_a_job_can_be_cancelled():
     job = tracer.Job(lambda done: job.cancel())
     with pytest.raises(tracer.Cancelled):
         tracer.render(scene_of(ROOMS), samples=4096, job=job)
+
+
+def test_bounds_hold_every_shape():
+    assert scene_of(ROOMS).bounds() == ((-4, -3), (10, 3))
+    assert np.isinf(scene_of("0").bounds()).all()

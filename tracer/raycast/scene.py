@@ -1,5 +1,6 @@
 """A level, with a camera in it."""
 
+import math
 import os
 from pathlib import Path
 from typing import Annotated, Any
@@ -51,6 +52,15 @@ class RaycastScene(AnyScene, frozen=True, kw_only=True):
     ceiling: Color = (0.16, 0.17, 0.2)
     floor: Color = (0.33, 0.31, 0.29)
     render: Annotated[Any, table_of(RaycastSettings)] = RaycastSettings()
+
+    def bounds(self) -> tuple[tuple[float, float], tuple[float, float]]:
+        """The lowest and highest corners of a box around every rectangle and circle; infinite if there is none."""
+        from tracer.raycast.field import DistanceField
+
+        field = DistanceField(self.level)
+        if not len(field.outlines):
+            return (math.inf, math.inf), (-math.inf, -math.inf)
+        return (field.low.real, field.low.imag), (field.high.real, field.high.imag)
 
 
 def read_level_scene(path: Path) -> RaycastScene:
