@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from tracer.errors import TracerError, shown
 
 MOST_BYTES = 1 << 31  # of a still, or of one frame, once unpacked
+_LONGEST_WORD = 32
 CUT_SHORT = "the file is cut short or damaged; copy or export it again"
 _FORTRAN_EXPONENT = re.compile(r"(?<=[\d.])[dD](?=[-+]\d)")
 
@@ -98,7 +99,7 @@ def table(lines: Sequence[str], first_line: int, width: int, delimiter: str | No
     if first is None:
         return [np.empty(0)] * width
     numeric = [is_number(word) for word in split(first, delimiter)]
-    dtype = np.dtype([("", float if number else "U32") for number in (numeric + [True] * width)[:width]])
+    dtype = np.dtype([("", float if number else object) for number in (numeric + [True] * width)[:width]])
     try:
         rows = _loaded(lines, dtype, delimiter)
     except ValueError:
@@ -106,7 +107,12 @@ def table(lines: Sequence[str], first_line: int, width: int, delimiter: str | No
             rows = _loaded([_FORTRAN_EXPONENT.sub("e", line) for line in lines], dtype, delimiter)
         except ValueError:
             raise _first_fault(lines, first_line, width, numeric, delimiter) from None
-    return [rows[name] if rows[name].dtype.kind == "f" else np.strings.strip(rows[name]) for name in dtype.names or ()]
+    return [rows[name] if rows[name].dtype.kind == "f" else _words(rows[name]) for name in dtype.names or ()]
+
+
+def _words(column: NDArray[Any]) -> NDArray[Any]:
+    """As wide as they need, but one long word must not widen every row."""
+    return np.strings.strip(column.astype(f"U{min(max(map(len, column)), _LONGEST_WORD)}"))
 
 
 def _loaded(lines: Sequence[str], dtype: Any, delimiter: str | None) -> NDArray[Any]:

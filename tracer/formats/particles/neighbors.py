@@ -23,12 +23,14 @@ def spacing(positions: NDArray[Any]) -> float | None:
     if not len(few) or not np.ptp(few, axis=0).any():
         return None
     axis = np.ptp(few, axis=0).argmax()
-    along, distances = np.ascontiguousarray(positions[:, axis]), []
+    # Any nearer particle lies in a slab around the probe, which thins as more of them are searched.
+    stages = [np.asarray(positions[::step]) for step in (16, 1) if len(few) < len(positions)]
+    heights, distances = [np.ascontiguousarray(stage[:, axis]) for stage in stages], []
     for probe in sample(few, _PROBES):
         distance = _nearest(few, probe)
-        if len(few) < len(positions):  # Any nearer one lies in a thin slab.
+        for stage, along in zip(stages, heights, strict=True):
             low, high = np.array((probe[axis] - distance, probe[axis] + distance), np.result_type(along, np.float32))
-            distance = min(distance, _nearest(positions[np.flatnonzero((along >= low) & (along <= high))], probe))
+            distance = min(distance, _nearest(stage[np.flatnonzero((along >= low) & (along <= high))], probe))
         distances.append(distance)
     return float(np.median(distances))
 

@@ -99,7 +99,8 @@ def _numbers(fields: NDArray[Any]) -> NDArray[np.float64] | None:
 
 
 def _words(fields: NDArray[Any]) -> NDArray[Any]:
-    return np.strings.strip(fields).astype(str)
+    """ASCII bytes are their own code points, and widening them is many times quicker than decoding."""
+    return np.strings.strip(np.ascontiguousarray(fields).view(np.uint8).astype(np.uint32).view(f"U{fields.itemsize}"))
 
 
 def _elements(atoms: NDArray[Any]) -> NDArray[np.uint8]:
