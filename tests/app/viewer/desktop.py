@@ -14,7 +14,7 @@ import PIL.ImageGrab
 
 ROOT = Path(__file__).parents[3]
 TOOLS = "Xvfb", "xdotool"
-PATIENCE = 120  # seconds: enough to compile the kernels on a busy machine
+PATIENCE = 240  # seconds: enough to compile the kernels on a busy machine
 BUTTONS = {"left": 1, "middle": 2, "right": 3}
 
 

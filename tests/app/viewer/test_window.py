@@ -29,7 +29,7 @@ xlib.XSync(display, False)
 
 @pytest.fixture
 def path(tmp_path):
-    (path := tmp_path / "scene.toml").write_text(SCENE)
+    (path := tmp_path / "scène 1.toml").write_text(SCENE)
     return path
 
 
@@ -45,7 +45,7 @@ def cpu_ticks(viewer):
 
 
 def test_with_no_argument_it_shows_the_books_scene_then_rests_then_quits(view):
-    viewer, expected = view(), np.asarray(t.render(t.load("book/reflections")))
+    expected, viewer = np.asarray(t.render(t.load("book/reflections"))), view()
     viewer.wait_for(lambda: np.array_equal(viewer.screenshot()[80:450], expected[80:450]), "the picture")
     for strip in np.split(viewer.screenshot(), [80, 450])[::2]:
         assert (strip > 200).all(axis=2).sum() > 100  # the overlay's white text
@@ -109,9 +109,9 @@ def test_resizing_switching_and_editing(view, path):
     path.write_text(SCENE.replace("radius = 1", "radius = 0.7"))
     assert shows_its_printed_camera(viewer, path, **settings) == camera
 
-    viewer.key("r", "Tab")
     with warnings.catch_warnings(action="ignore"):  # It has no mirrors.
         expected = np.asarray(t.render(t.load(path), size=(333, 255), engine="raster"))
+    viewer.key("r", "Tab")
     viewer.wait_for(lambda: np.array_equal(viewer.screenshot()[:150], expected[:150]), "the rasterizer's picture")
 
 
@@ -166,3 +166,16 @@ def test_no_opengl_gives_one_line(display, tmp_path):
 
 def test_a_missing_file_gives_one_line(display, tmp_path):
     assert "nowhere.toml" in refusal(tmp_path, display, "nowhere.toml")
+
+
+def test_stepping_through_a_trajectory_on_a_transparent_background(view, tmp_path):
+    path = tmp_path / "pair.xyz"
+    path.write_text("".join(f"2\n\nO 0 0 0\nN {x} 0.5 0\n" for x in (2.0, 1.5, 1.0)))
+    viewer = view(path, "--size", "200x150", "--frame", "1", "--background", "transparent")
+    viewer.key("h", "period")
+    camera = t.Camera.from_table(viewer.printed()["camera"])
+    scene = t.load(path, frame=2).replace(background="transparent")
+    expected = np.asarray(t.Renderer(scene).render(size=(200, 150), camera=camera))
+    solid, clear = expected[..., 3] == 255, expected[..., 3] == 0
+    viewer.wait_for(lambda: np.array_equal(viewer.screenshot()[solid], expected[solid, :3]), "the last frame")
+    assert set(viewer.screenshot()[clear].ravel()) == {102, 153}  # the checkerboard

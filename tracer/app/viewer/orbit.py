@@ -57,7 +57,7 @@ class OrbitControls(Controls):
 
     def setting(self, name: str) -> Any:
         value = self.switched.get(name, getattr(self.renderer.settings, name))
-        return getattr(self.scene, "usual_depth", 3) if name == "depth" and value is None else value
+        return self.scene.usual_depth if name == "depth" and value is None else value
 
     def press_key(self, key: str) -> None:
         switches = {

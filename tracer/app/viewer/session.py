@@ -143,7 +143,7 @@ class Session:
         self.readout.count(picture, now, is_moving=now < self._changed_at + REST_SECONDS)
 
     def _fail(self, what: str, problem: str) -> None:
-        if self.picture is None:  # With nothing to show, the viewer ends as `tracer render` would.
+        if not (self.controls if what == "load" else self.picture):  # With nothing to show, end as `render` would.
             raise TracerError(problem)
         self.readout.waiting_for = ""
         self.readout.fail(what, problem)
