@@ -48,6 +48,14 @@ def test_samples_are_the_ray_tracers(samples, sample_at, linear):
     assert engines_alike(scene, levels=1, size=(64, 64), samples=samples, sample_at=sample_at) > 0.999
 
 
+def test_a_line_thinner_than_a_pixel_is_unbroken_by_default():
+    sliver = on_canvas([(2, 20), (198, 22.6), (198, 22.9), (2, 20.3)], [(0, 1, 2), (0, 2, 3)], side=200)
+    once, default, sixteen = (raster(sliver, size=(200, 200), samples=samples) for samples in (1, None, 16))
+    assert not once.pixels[:, 2:198, 0].any(axis=0).all()
+    assert default.pixels[:, 2:198, 0].any(axis=0).all()
+    assert alike(default, sixteen, 1) > 0.999
+
+
 @pytest.mark.parametrize("samples", [None, 4, 16])
 def test_a_transparent_background_leaves_no_colour_in_the_edges(samples):
     pixels = raster(TRIANGLE.replace(background="red"), size=(64, 64), samples=samples, transparent=True).pixels

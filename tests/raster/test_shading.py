@@ -61,8 +61,9 @@ def test_each_texture_filter():
 
 
 @pytest.mark.parametrize("sky", [t.Gradient("blue", "brown", "white"), t.Environment(RAMPS, rotate=40)])
-def test_a_lone_mirror_shows_the_background_as_a_ray_tracer_would(sky):
-    scene = t.Scene([t.Sphere(material=t.Material("red", reflective=0.7))], LIGHTS, CAMERA, background=sky)
+@pytest.mark.parametrize("mirror", [t.Material("red", reflective=0.7), t.Material("black", fresnel=True)])
+def test_a_lone_mirror_shows_the_background_as_a_ray_tracer_would(mirror, sky):
+    scene = t.Scene([t.Sphere(material=mirror)], LIGHTS, CAMERA, background=sky)
     assert engines_alike(scene) > 0.99
 
 

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from tracer.compute.tables import F32, F64, Flag, Int64, Record
+from tracer.raster.refining import TILE
 from tracer.raster.triples import Affine, StoredTriple
 
 FLAT, GOURAUD, PHONG = range(3)
 SHADINGS = {"flat": FLAT, "gouraud": GOURAUD, "phong": PHONG}
-TILE_SIDE = 32  # in blocks
+TILE_SIDE = TILE  # in blocks
 _NEAR = 1e-6  # of a scene whose size is about a million: 1/z keeps its precision however near this is
 
 
@@ -51,8 +52,9 @@ def new_canvas(
         rows = np.array((right / pixel, -up / pixel, forward * scale))
     else:
         rows = np.array(((right - forward * middle[0]) / pixel, (forward * middle[1] - up) / pixel, forward)) * scale
-    canvas = Canvas(eye=eye, forward=forward, pixel=pixel, near=_NEAR, orthographic=orthographic, shading=PHONG)
-    canvas.projection = np.column_stack((rows, -rows @ eye)).ravel()
+    projection = np.column_stack((rows, -rows @ eye)).ravel()
+    canvas = Canvas(projection=projection, eye=eye, forward=forward, pixel=pixel, near=_NEAR, orthographic=orthographic)
+    canvas.shading = PHONG
     canvas.width, canvas.height, canvas.block_side, canvas.samples = *size, 4, 1
     return canvas
 

@@ -13,13 +13,14 @@ from tracer.compute.vec3 import Vec3, vec3
 from tracer.compute.workers import Tasks, cancelled, claim, core_count, run
 from tracer.job import Job
 from tracer.raster.canvas import TILE_SIDE, Canvas, tile_count
-from tracer.raster.edges import resolve
 from tracer.raster.instances import Scenery
 from tracer.raster.lighting import Look
 from tracer.raster.pipeline import render_scene
+from tracer.raster.refining import follow_lines
 from tracer.raster.shade import Fragments, color_of, find_surfaces, locate
-from tracer.raster.target import Target, want_only_edges, write_floats, write_geometry
+from tracer.raster.target import Target, want_refined, write_floats, write_geometry
 from tracer.raster.tile import NOTHING, Buffers, Tile, pixel_of, start_samples, start_tile
+from tracer.shading.antialiasing import resolve
 from tracer.shading.materials import NO_TEXTURE
 
 _RUN = 8
@@ -45,24 +46,28 @@ def draw(
     job: Job,
     threads: int | None,
     progress: tuple[float, float] | None = None,
-) -> None:
+) -> bool:
+    """Gives whether there was any pixel to draw."""
     tiles = tile_count(canvas)
     threads = min(threads or core_count(), tiles)
     desks = _Desks(buffers=Table.empty(Buffers, threads), taken=Table.zeros(Int64, 1))
-    run(_draw_tiles, tiles, desks, canvas, scenery, look, target, job=job, threads=threads, progress=progress)
+    arguments = desks, canvas, scenery, look, target
+    return any(run(_draw_tiles, tiles, *arguments, job=job, threads=threads, progress=progress))
 
 
 @inline
 def _write_pixels(target: Target, canvas: Canvas, look: Look, x: int, y: int, color: Vec3, alpha: Float) -> None:
     """From the sums of each lane's samples."""
-    if canvas.block_side == 1:
-        color, alpha = vec3(total(color.x), total(color.y), total(color.z)), splat(total(alpha))
-    color, alpha = resolve(color, alpha, canvas.samples, look.linear)
-    rgba = pack(color, alpha)
-    if canvas.block_side == 1:
-        write_pixel(target.frame, x, y, rgba[0])
+    if canvas.block_side == 4:
+        color, alpha = resolve(color, alpha, canvas.samples, look.linear)
+        write_block(target.frame, x, y, 4, pack(color, alpha))
     else:
-        write_block(target.frame, x, y, 4, rgba)
+        samples, summed = (color, alpha), vec3(total(color.x), total(color.y), total(color.z))
+        color, alpha = resolve(summed, splat(total(alpha)), canvas.samples, look.linear)
+        if len(target.refining.done):
+            each = pack(*resolve(samples[0], samples[1], 1, look.linear))
+            follow_lines(target.refining, target.frame, x, y, each, pack(color, alpha))
+        write_pixel(target.frame, x, y, pack(color, alpha)[0])
     if len(target.color):
         write_floats(target.color, target.frame.channels, canvas, x, y, color, alpha)
 
@@ -130,20 +135,32 @@ def _keep_depth_buffer(tile: Tile, buffers: Buffers, canvas: Canvas, target: Tar
             target.nearness[start + column] = buffers.nearness[row * TILE_SIDE + column]
 
 
-@kernel
-def _draw_tiles(tasks: Tasks, desks: _Desks, canvas: Canvas, scenery: Scenery, look: Look, target: Target) -> None:
-    tile, buffers = local(Tile), desks.buffers[fetch_add(desks.taken, 0, 1)]
+@function
+def _draw_tile(
+    tile: Tile, buffers: Buffers, canvas: Canvas, scenery: Scenery, look: Look, target: Target, tasks: Tasks
+) -> None:
     at_once = WIDTH if canvas.block_side == 1 else 1
+    for first in range(0, canvas.samples, at_once):
+        if cancelled(tasks):
+            return
+        start_samples(tile, buffers, canvas, first + (lane_index() & at_once - 1))
+        render_scene(tile, buffers, canvas, scenery, look, tasks)
+        if canvas.depth_only:
+            _keep_depth_buffer(tile, buffers, canvas, target)
+        else:
+            _shade_tile(tile, buffers, canvas, scenery, look, target)
+
+
+@kernel
+def _draw_tiles(tasks: Tasks, desks: _Desks, canvas: Canvas, scenery: Scenery, look: Look, target: Target) -> bool:
+    tile, buffers, drew = local(Tile), desks.buffers[fetch_add(desks.taken, 0, 1)], False
     for number in claim(tasks):
         start_tile(tile, canvas, number)
-        if len(target.first_look) and not want_only_edges(tile, target):
+        if not len(target.refining.done):
+            _draw_tile(tile, buffers, canvas, scenery, look, target, tasks)
+            drew = True
             continue
-        for first in range(0, canvas.samples, at_once):
-            if cancelled(tasks):
-                return
-            start_samples(tile, buffers, canvas, first + (lane_index() & at_once - 1))
-            render_scene(tile, buffers, canvas, scenery, look, tasks)
-            if canvas.depth_only:
-                _keep_depth_buffer(tile, buffers, canvas, target)
-            else:
-                _shade_tile(tile, buffers, canvas, scenery, look, target)
+        while want_refined(tile, target, number):
+            _draw_tile(tile, buffers, canvas, scenery, look, target, tasks)
+            drew = True
+    return drew

@@ -6,15 +6,16 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from tracer.compute.lanes import WIDTH
 from tracer.compute.pixels import new_frame
-from tracer.compute.tables import F32, Int32, Table
+from tracer.compute.tables import F32, U8, Int32, Table
 from tracer.image.image import Image
 from tracer.job import Job
-from tracer.raster.canvas import SHADINGS, Canvas, new_canvas
+from tracer.raster.canvas import SHADINGS, Canvas, new_canvas, tile_count
 from tracer.raster.draw import draw
-from tracer.raster.edges import bordered
 from tracer.raster.lighting import Look
 from tracer.raster.limits import drawable, give_notice, material_shortfalls
+from tracer.raster.refining import start_refining
 from tracer.raster.scenery import prepare_scenery
 from tracer.raster.shadow_fitting import draw_shadow_maps
 from tracer.raster.target import Target
@@ -31,7 +32,6 @@ from tracer.shading.materials import MaterialRow, material_table, needs_extras
 from tracer.shading.sky import sky_record
 from tracer.shading.textures import TextureShelf
 
-_SAMPLES_AT_EDGES = 16
 _SAMPLES_TO_FILL_LANES = 12  # From this many on, a block is the samples of one pixel.
 
 
@@ -49,11 +49,11 @@ class Rasterizer:
         shelf = TextureShelf()
         self.materials, self.sky = material_table(materials, shelf, scene.linear_light), sky_record(scene, shelf)
         self.materials.array["transparency"] = 0
-        self.matte_materials = Table(MaterialRow, self.materials.array.copy())
+        self.matte_materials: Table[MaterialRow] = Table(MaterialRow, self.materials.array.copy())
         self.matte_materials.array["specular"] = MATTE
         self.textures = shelf.table()
         self.has_extras = any(map(needs_extras, materials))
-        self.has_mirrors = any(material.reflective for material in materials)
+        self.has_mirrors = any(material.reflective or material.fresnel for material in materials)
         self.has_normal_maps = any(material.normal_map for material in materials)
         self.shortfalls = material_shortfalls(materials, placements)
 
@@ -102,16 +102,22 @@ class Rasterizer:
             last.color = first.color
 
         # The first pass has one sample a pixel. It gives the other outputs, and shows where the edges are.
-        samples, share = settings.samples or _SAMPLES_AT_EDGES, 0.0
+        share = 0.0
         if settings.samples in (None, 1) or set(settings.outputs) - {"color"}:
             share = 1 / (settings.samples or 2)
             draw(canvas, self.scenery, look, first, job, settings.threads, (0.0, share))
+        if settings.samples == 1:
+            return image
+
+        canvas.samples = samples = settings.samples or WIDTH
+        canvas.block_side, look.sample_width = 1 if samples >= _SAMPLES_TO_FILL_LANES else 4, 1 / math.sqrt(samples)
         if settings.samples is None:
-            last.first_look = bordered(image.pixels)
-        if samples > 1:
-            canvas.samples, canvas.block_side = samples, 1 if samples >= _SAMPLES_TO_FILL_LANES else 4
-            look.sample_width = 1 / math.sqrt(samples)
-            draw(canvas, self.scenery, look, last, job, settings.threads, (share, 1.0))
+            last.refining = refining = start_refining(image.pixels, tile_count(canvas))
+        drew = draw(canvas, self.scenery, look, last, job, settings.threads, (share, 1.0))
+        while drew and settings.samples is None:  # A thin line that is being followed can run into a finished tile.
+            refining.first_look = Table(U8)
+            last.refining = refining
+            drew = draw(canvas, self.scenery, look, last, job, settings.threads)
         return image
 
 

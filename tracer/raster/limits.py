@@ -31,8 +31,7 @@ def material_shortfalls(materials: Sequence[Material], placements: Sequence[Plac
     lone = len(placements) == 1 and piece_count(placements[0].shape) == 1
     found = {
         "transparent materials are opaque, with no refraction": any(m.transparency for m in materials),
-        "mirrors show the background but no neighbours": not lone and any(m.reflective for m in materials),
-        "`fresnel` adds no reflection": any(m.fresnel for m in materials),
+        "mirrors show the background but no neighbours": not lone and any(m.reflective or m.fresnel for m in materials),
     }
     return [words for words, applies in found.items() if applies]
 

@@ -27,8 +27,8 @@ class Models(NamedTuple):
 def _planted(table: Any, forest: Forest, frames: Frames, centers: Any, radii: Any, counts: Any) -> Models:
     trees = np.zeros(len(counts), Tree.dtype)
     trees["origin"], trees["unit"] = frames
-    trees["root"], balls = forest.plant(centers, radii, counts)
-    balls = balls * frames.units[:, None]
+    trees["root"], measured = forest.plant(centers, radii, counts)
+    balls = measured.astype(float) * frames.units[:, None]
     balls[:, :3] += frames.origins
     balls[:, 3] += 1e-6 * abs(balls[:, :3] - frames.origins).max(axis=1)
     return Models(table, trees, balls)
@@ -112,7 +112,7 @@ def mesh_models(shapes: Sequence[FlatSided], forest: Forest, linear: bool, right
         faces[start : start + len(mesh.faces)] = mesh.faces[:, ::-1] if inside_out else mesh.faces
         start += count
     faces += np.repeat(np.cumsum(vertex_counts) - vertex_counts, WIDTH * batches).astype(np.int32)[:, None]
-    order = spatial_order(sum(vertices.take(corner, axis=0) for corner in faces.T), WIDTH * batches)
+    order = spatial_order(vertices.take(faces.T, axis=0).sum(axis=0), WIDTH * batches)
     faces = faces.take(order, axis=0)
 
     positions = _in_batches(vertices.take(faces, axis=0))

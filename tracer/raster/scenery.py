@@ -68,7 +68,7 @@ def prepare_scenery(scene: Scene, placements: Sequence[Placed]) -> tuple[Scenery
     scenery = Scenery()
     for kind, (field, build) in builders.items():
         if len(chosen := np.flatnonzero(rows["kind"] == kind)):
-            shapes, indices = _distinct([placements[index].shape for index in chosen])
+            shapes, indices = _distinct([placements[index].shape for index in chosen.tolist()])
             models = build(shapes)
             setattr(scenery, field, models.table)
             rows["tree"][chosen], balls[chosen] = models.trees[indices], models.balls[indices]

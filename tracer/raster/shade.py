@@ -14,7 +14,7 @@ from tracer.raster.instances import PLANE, SPHERES, InstanceRow, Scenery
 from tracer.raster.lighting import Look, pixel_width, shadowed_light, unproject, unshadowed_light, view_direction
 from tracer.raster.tile import BLOCKS, NOTHING, Buffers, Tile, samples_of
 from tracer.raster.triples import in_lanes, norm, transformed, transformed_directions, triple
-from tracer.shading.illumination import local_color, reflect_ray
+from tracer.shading.illumination import fresnel_share, local_color, reflect_ray
 from tracer.shading.materials import Surface, apply_material
 from tracer.shading.patterns import Mapping, globe_mapping, paint_checker, paint_textures
 from tracer.shading.sky import background_color
@@ -118,6 +118,13 @@ def _interpolated(buffers: Buffers, what: int, block: int, shadowed: Vec3, whole
 
 
 @inline
+def _with_fresnel(surface: Surface, direction: Vec3) -> Float:
+    ratio, cos_in = 1.0 / surface.refractive_index, abs(dot(direction, surface.normal))
+    cos_out = sqrt(maximum(1.0 - ratio * ratio * (1.0 - cos_in * cos_in), 0.0))
+    return mix(surface.reflective, 1.0, fresnel_share(ratio, cos_in, cos_out) * surface.fresnel)
+
+
+@inline
 def color_of(seen: Fragments, buffers: Buffers, block: int, canvas: Canvas, look: Look) -> Vec3:
     surface, hit = seen.surface, buffers.nearness[block] > NOTHING
     spread = splat(0.0 if canvas.orthographic else look.pixel * look.sample_width)
@@ -136,8 +143,10 @@ def color_of(seen: Fragments, buffers: Buffers, block: int, canvas: Canvas, look
         own = local_color(surface, look.lighting.ambient, diffuse, specular, None)
 
     # Environment mapping (chapter 15): a mirror shows the background.
-    if look.has_mirrors and any_lane(hit & (surface.reflective > 0.0)):
-        own = mix(own, background_color(look.sky, look.textures, mirrored, spread), surface.reflective)
+    if look.has_mirrors:
+        reflective = _with_fresnel(surface, seen.direction) if look.has_extras else surface.reflective
+        if any_lane(hit & (reflective > 0.0)):
+            own = mix(own, background_color(look.sky, look.textures, mirrored, spread), reflective)
     if any_lane(~hit):
         own = where(hit, own, background_color(look.sky, look.textures, seen.direction, spread))
     return own

@@ -169,7 +169,7 @@ def draw_shadow_maps(
         texel = chart.texel * coarsening
         canvas = _canvas(chart, texel, size, space)
         draw_depth(canvas, Table(Float, nearness.array[start : start + math.prod(size)]))
-        projection = canvas.projection.reshape(3, 4) @ from_space
+        projection = np.reshape(canvas.memory["projection"], (3, 4)) @ from_space
         projection[:2] += np.outer(np.subtract(size, 1) / 2, (0, 0, 0, 1) if chart.orthographic else projection[2])
         maps.append(ShadowMap(projection=projection.ravel(), orthographic=chart.orthographic, texel=texel, start=start))
         maps[-1].width, maps[-1].height = size

@@ -5,12 +5,12 @@ import math
 from tracer.compute.jit import function, inline
 from tracer.compute.lanes import WIDTH, Float, Int, splat, where
 from tracer.compute.pixels import Frame
-from tracer.compute.tables import F32, U8, Int32, Record, Table
+from tracer.compute.tables import F32, Int32, Record, Table
 from tracer.compute.vec3 import Vec3
 from tracer.raster.canvas import Canvas
-from tracer.raster.edges import edge_bits
 from tracer.raster.instances import Scenery
 from tracer.raster.lighting import Look
+from tracer.raster.refining import Refining, take_pixels
 from tracer.raster.shade import Fragments
 from tracer.raster.tile import Tile
 
@@ -24,7 +24,7 @@ class Target(Record):
     normal: Table[F32]
     object_id: Table[Int32]
     nearness: Table[Float]  # the depth buffer itself, block by block
-    first_look: Table[U8]  # If given, only its edges are drawn.
+    refining: Refining  # If given, only the pixels that it calls for are drawn.
 
 
 @inline
@@ -66,10 +66,10 @@ def write_geometry(
 
 
 @function
-def want_only_edges(tile: Tile, target: Target) -> bool:
-    """Narrows a tile of single pixels to those that need more samples. Gives whether there are any."""
-    found = 0
+def want_refined(tile: Tile, target: Target, number: int) -> bool:
+    """Narrows a tile of single pixels to those that now need more samples. Gives whether there are any."""
+    found, right = 0, tile.left + tile.width
     for row in range(tile.height):
-        tile.wanted[row] = edge_bits(target.first_look, target.frame, tile.left, tile.left + tile.width, tile.top + row)
+        tile.wanted[row] = take_pixels(target.refining, target.frame, number, tile.left, right, tile.top + row)
         found |= tile.wanted[row]
     return found != 0

@@ -75,8 +75,9 @@ def start_samples(tile: Tile, buffers: Buffers, canvas: Canvas, samples: Int) ->
     tile.low_y, tile.high_y = least(y) - margin, greatest(y) + margin
     within = tile.block_side - 1
     tile.sample_x, tile.sample_y = x + (lane_index() & within), y + (lane_index() >> 2 & within)
-    for block in range(BLOCKS):
-        buffers.nearness[block] = splat(NOTHING)
+    for row in range(TILE_SIDE):
+        for column in range(TILE_SIDE if tile.wanted[row] else 0):
+            buffers.nearness[row * TILE_SIDE + column] = splat(NOTHING)
 
 
 @inline
