@@ -29,7 +29,10 @@ def run_pytest(tmp_path):
     (tmp_path / "test_mine.py").write_text(TESTS)
 
     def run(level, *flags):
-        line, env = [sys.executable, "-m", "pytest", "-q", *flags], os.environ | {"LEVEL": str(level)}
+        line, env = (
+            [sys.executable, "-m", "pytest", "-q", *flags],
+            os.environ | {"LEVEL": str(level), "PYTEST_ADDOPTS": ""},
+        )
         return subprocess.run(line, cwd=tmp_path, env=env, capture_output=True, text=True).stdout
 
     return run

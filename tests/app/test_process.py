@@ -104,7 +104,9 @@ def test_a_signal_while_saving_loses_no_file(start, tmp_path, stop):
 def test_a_full_disk_loses_no_file(start, tmp_path, name):
     (tmp_path / name).write_text("precious")
     line = f"{SMALL} -o {name}" + " --turntable --frames 5" * name.endswith(("gif", "mp4"))
-    status, _, err = finished(start(line, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))))
+    program = "-B", "-m", "tracer"  # Under this limit, Python would leave truncated .pyc files behind.
+    process = start(line, program, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)))
+    status, _, err = finished(process)
     assert status == 2 and err.startswith(f"error: {name}: could not be written") and err.count("\n") == 1
     assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
 
