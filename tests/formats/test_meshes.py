@@ -136,3 +136,8 @@ def test_stl_may_hold_several_solids_and_is_z_up(write):
 def test_a_closed_mesh_is_seen_from_the_front_and_a_room_from_its_open_side(write):
     assert load(write("a.obj", rows(CORNERS, "v ") + rows(FACES + 1, "f "))).camera.view[2] > 0
     assert load(write("a.obj", rows(SQUARE, "v ") + "f 4 3 2 1\n")).camera.view == (0, 0, -1)
+
+
+def test_obj_with_many_unused_vertices_may_be_cut_short(write):
+    with pytest.warns(TracerWarning, match="no face uses 197 of its 200"):
+        load(write("a.obj", "v 0 0 0\n" * 200 + "f 1 2 3\n"))

@@ -44,11 +44,13 @@ def test_pdb_models_are_frames(write, framing):
 def test_pdb_faults(write):
     atom = atom_line(" C", "LIG", (1, 2, 3))
     with pytest.raises(TracerError, match="line 3: expected x, y and z"):
-        load(write("a.pdb", "REMARK\n" + atom + atom[:51]))
+        load(write("a.pdb", "REMARK\n" + atom + atom[:51] + "\n"))
     with pytest.raises(TracerError, match="line 2: is indented"):
         load(write("a.pdb", f"{atom} {atom}"))
     with pytest.raises(TracerError, match="before its END"):
         load(write("a.pdb", "SEQRES\n" + atom))
+    with pytest.raises(TracerError, match="before its END"):
+        load(write("a.pdb", atom + atom[:60]))
     with pytest.warns(TracerWarning, match="may be cut short"):
         load(write("a.pdb", "CRYST1    9.000\n" + atom))
 

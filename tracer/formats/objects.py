@@ -25,7 +25,8 @@ def from_object(source: Any) -> AnyScene | Content:
     if is_series and len(source) and _is_atoms(source[0]):
         return Trajectory(len(source), lambda numbers: (_from_atoms(source[number]) for number in numbers))
     try:
-        if isinstance(source, Mapping) or _is_from("pandas", source):
+        has_names = _is_from("pandas", source) and any(isinstance(name, str) for name in getattr(source, "columns", ()))
+        if isinstance(source, Mapping) or has_names:
             return from_named_arrays({name: np.asarray(values) for name, values in source.items()})
         if (array := np.asarray(source)).dtype.kind in "fiuV":
             return from_one_array(array)

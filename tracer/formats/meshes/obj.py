@@ -21,6 +21,7 @@ from tracer.image.color import unit_range
 
 _SPACE, _NEWLINE = b" \n"
 _ABSENT = -1
+_STRAY_VERTICES, _STRAY_SHARE = 100, 0.05  # Whole files have a few that no face uses.
 _STATED_FACES = re.compile(rb"^# Vertices: \d+\n# Faces: (\d+)$", re.MULTILINE)  # MeshLab's heading
 
 
@@ -74,7 +75,7 @@ def read_obj(path: Path) -> Content:
         colors = unit_range(vertices[:, 3:6].clip(0)) if vertices.shape[1] >= 6 else None
     with within("`f`"):
         corners, sizes = _corners(lines)
-    _check_whole(text, len(vertices), corners[:, 0], len(sizes))
+    _check_whole(path, text, len(vertices), corners[:, 0], len(sizes))
     vertices = vertices[:, :3]
     if not len(sizes):
         warn(path, "has no faces, so its vertices are drawn as points")
@@ -120,14 +121,20 @@ def _corners(lines: _Lines) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
     return corners - 1, sizes
 
 
-def _check_whole(text: bytes, vertex_count: int, used: NDArray[Any], face_count: int) -> None:
+def _check_whole(path: Path, text: bytes, vertex_count: int, used: NDArray[Any], face_count: int) -> None:
     """OBJ marks no end, so a cut can only be told by its signs."""
     if not vertex_count:
         raise TracerError("has no vertices (`v` lines); check that it is a Wavefront OBJ file")
     if (stated := _STATED_FACES.search(text[:1000])) and face_count < int(stated[1]):
         raise TracerError(f"has {face_count:,} of the {int(stated[1]):,} faces that its heading states: {CUT_SHORT}")
-    if vertex_count > 100 and not text.endswith(b"\n") and used.max(initial=0) < vertex_count - 1:
-        raise TracerError(f"stops within a line, before any face has used its last vertex: {CUT_SHORT}")
+    check_indices(used, vertex_count)
+    unused = vertex_count - np.count_nonzero(np.bincount(used))
+    if unused > max(_STRAY_VERTICES, _STRAY_SHARE * vertex_count) and b"\nl " not in text:
+        sign = f"no face uses {unused:,} of its {vertex_count:,} vertices"
+        if not text.endswith(b"\n"):
+            raise TracerError(f"stops within a line, and {sign}: {CUT_SHORT}")
+        if face_count:
+            warn(path, f"may be cut short: {sign}")
 
 
 def _distinct(corners: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.intp]]:

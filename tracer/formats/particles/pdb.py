@@ -35,7 +35,8 @@ _MARK = re.compile(r"\n(END|MODEL|CRYST1|SEQRES)([^\n]*)")
 
 def read_pdb(path: Path) -> Trajectory:
     spans: list[Span] = []
-    line, cell, last, has_atoms, promises_end = 1, "", "", False, False
+    last: list[str] = []
+    line, cell, has_atoms, promises_end = 1, "", False, False
     with scanning(path) as cursor:
         start = cursor.offset
         while lines := cursor.take():
@@ -50,17 +51,22 @@ def read_pdb(path: Path) -> Trajectory:
                 cell = mark[2] if mark[1] == "CRYST1" else cell
                 promises_end |= mark[1] != "CRYST1"
             has_atoms |= _has_atoms(text, done, len(text))
-            last = text.rstrip().rpartition("\n")[2] or last
+            last = (last + lines[-2:])[-2:]
             check_size(cursor.offset - start)
     if has_atoms:  # Nothing closes the last frame. Files that were made by hand or by grep are like that too.
-        if promises_end:
+        if promises_end or _stops_within_an_atom(last[0], last[-1]):
             raise TracerError(f"stops before its END or ENDMDL: {CUT_SHORT}")
-        if cell and last.startswith(_ATOMS):
+        if cell and last[-1].startswith(_ATOMS):
             warnings.warn(f"{path.name}: has no END, so it may be cut short", TracerWarning, stacklevel=2)
         spans.append(Span(start, cursor.offset, line, cell))
     if not spans:
         raise TracerError(f"has no ATOM or HETATM records: {CUT_SHORT}")
     return streamed(path, spans, _frame)
+
+
+def _stops_within_an_atom(before: str, last: str) -> bool:
+    is_atom = any(record.startswith(last[:4]) for record in _ATOMS)
+    return is_atom and not last.endswith(("\n", "\r")) and len(last) < len(before.rstrip())
 
 
 def _has_atoms(text: str, start: int, end: int) -> bool:
