@@ -1,26 +1,9 @@
 """A CPU ray tracer that follows *Computer Graphics from Scratch*.
 
-Names are imported on first use, so that `import tracer` costs nothing.
+The public names are in __init__.pyi. Each is imported when it is first used, so a program pays only for what it needs.
 """
 
-import importlib
-from typing import TYPE_CHECKING, Any
+import lazy_loader
 
-if TYPE_CHECKING:
-    from tracer.api import *  # noqa: F403
-
-
-def __getattr__(name: str) -> Any:
-    if name == "__version__":
-        return importlib.import_module("importlib.metadata").version("cgfs-tracer")
-    if name in ("raycast", "light2d"):
-        return importlib.import_module(f"tracer.{name}")
-    if name == "__all__" or name[0].isupper() or name in ("load", "render"):
-        api = importlib.import_module("tracer.api")
-        if name == "__all__" or name in api.__all__:
-            return getattr(api, name)
-    raise AttributeError(f"module 'tracer' has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return __getattr__("__all__")
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__version__ = "0.1.0"

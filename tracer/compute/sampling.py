@@ -1,10 +1,11 @@
 """Repeatable, evenly spread sample points. They depend on the pixel alone, never on tiles or threads."""
 
+import math
 from typing import Any
 
 from tracer.compute.functions import fraction, unit_circle
 from tracer.compute.jit import inline
-from tracer.compute.lanes import Float, Int, splat, sqrt, to_float
+from tracer.compute.lanes import Float, Int, floor, splat, sqrt, to_float
 
 _GOLDEN_RATIO = 0.6180339887
 
@@ -23,16 +24,27 @@ def pixel_seed(x: Int, y: Int) -> Int:
 
 
 @inline
-def lattice(index: Any, count: int) -> tuple[Float, Float]:
-    """Point `index` of `count` that cover the unit square evenly. A single point is the centre."""
+def _golden_lattice(index: Any, count: int) -> tuple[Float, Float]:
     index = splat(index) + 0.0
     return (index + 0.5) * (1.0 / count), fraction(0.5 + (index - (count - 1) * 0.5) * _GOLDEN_RATIO)
 
 
 @inline
+def lattice(index: Any, count: int) -> tuple[Float, Float]:
+    """Point `index` of `count` that cover the unit square evenly. A single point is the centre."""
+    side = int(math.sqrt(count))
+    if side * side != count:
+        return _golden_lattice(index, count)
+    # A square grid, turned so that each point has a row and a column to itself.
+    across = splat(index) + 0.5
+    column = floor(across * (1.0 / side))
+    return across * (1.0 / count), ((across - 0.5 - column * side) * side + (side - 0.5) - column) * (1.0 / count)
+
+
+@inline
 def shifted_lattice(index: Any, count: int, seed: Int) -> tuple[Float, Float]:
-    """The lattice, moved around the square by a scrambled seed, so that each point is uniformly distributed."""
-    u, v = lattice(index, count)
+    """A lattice, moved around the square by a scrambled seed, so that each point is uniformly distributed."""
+    u, v = _golden_lattice(index, count)
     return _shifted(u, v, seed)
 
 

@@ -89,6 +89,8 @@ def _table_type(item: Any) -> TableType:
 class Table(Generic[Item]):
     """An array's items, for kernels. `item` is a Record class or an annotation such as `F32` or `Vector`."""
 
+    held: object
+
     def __init__(self, item: Any, array: Any = ()) -> None:
         self._numba_type_ = _table_type(item)
         dtype = self._numba_type_.item.dtype
@@ -159,8 +161,10 @@ class Record(metaclass=_RecordClass):
 
     @classmethod
     def table(cls, rows: typing.Sequence[Self]) -> Table[Self]:
-        """These records, copied into a table. They may not hold tables of their own."""
-        return Table(cls, np.frombuffer(bytearray().join(row.memory.data for row in rows), cls.dtype))
+        """These records, copied into a table."""
+        table: Table[Self] = Table(cls, np.frombuffer(bytearray().join(row.memory.data for row in rows), cls.dtype))
+        table.held = rows  # They may hold tables of their own.
+        return table
 
 
 def address(context: Any, builder: ir.IRBuilder, table: ir.Value, kind: TableType, index: Any, count: Any = 1) -> Any:

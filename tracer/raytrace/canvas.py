@@ -13,12 +13,12 @@ from tracer.compute.tables import F32, Flag, Int32, Int64, Record, Table, Vector
 from tracer.compute.vec3 import Vec3, dot, vec3
 from tracer.compute.workers import Tasks, cancelled, claim
 from tracer.raytrace.eye import Eye, eye_ray, through_pinhole
-from tracer.raytrace.refining import TILE, Refining, follow_lines, take_pixels
 from tracer.raytrace.search import draw_up_shortlist
 from tracer.raytrace.tracing import COUNTS, Rules, Sample
 from tracer.raytrace.whitted import trace_ray
 from tracer.raytrace.world import Extras, World
 from tracer.shading.antialiasing import resolve
+from tracer.shading.refining import TILE, Refining, follow_lines, take_pixels
 
 BLOCK = 4  # A packet is 4×4 pixels, or 16 samples of one pixel.
 _BLOCK_STARTS = 0x11111111  # a bit for every fourth pixel of a tile's row

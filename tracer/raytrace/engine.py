@@ -14,7 +14,6 @@ from tracer.job import Job
 from tracer.raytrace.canvas import Canvas, draw_tiles, tile_count
 from tracer.raytrace.eye import eye_record
 from tracer.raytrace.prepare import Prepared, corners_of
-from tracer.raytrace.refining import start_refining
 from tracer.raytrace.tracing import COUNTS, EYE_RAYS, Event, Rules
 from tracer.scene.backgrounds import TRANSPARENT
 from tracer.scene.scene import Scene
@@ -22,6 +21,7 @@ from tracer.scene.settings import Settings3D
 from tracer.scene.space import FAR, SIZE
 from tracer.scene.view import View
 from tracer.shading.lights import Lighting, lighting_table
+from tracer.shading.refining import start_refining
 
 _LENS_SAMPLES = 48  # Blur is everywhere, so it is not left to the search for edges.
 _SHARING = 8  # 16 samples with an eighth of the soft rays each make a refined pixel twice as smooth as the others.

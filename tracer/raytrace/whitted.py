@@ -99,7 +99,8 @@ def _trace_step(
     if path.bounces == 0:
         sample.first_normal, sample.first_part = surface.normal, contact.part
     path.nearby = max(_NEARBY_PIXELS * greatest(path.blur), _NEARBY_PRIMITIVES * contact.size)
-    path.origin = surface.point + contact.face_normal * contact.margin
+    # Off the surface, and back along the ray too: in a corner, the point may have been rounded through the other wall.
+    path.origin = surface.point + (contact.face_normal - ray.direction * 0.5) * contact.margin
     mirrored = reflect_ray(ray.direction, surface.normal)
 
     # At the last bounce, or when a ray would hardly count, the local colour takes its place.

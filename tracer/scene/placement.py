@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 from tracer.errors import TracerError, shown, suggestion, within
 from tracer.scene.groups import Combination, Composite, Difference, Intersection, Union
 from tracer.scene.materials import DEFAULT_MATERIAL, Material, Texture
-from tracer.scene.shapes import Box, Cone, Cylinder, Mesh, Plane, Shape, Sphere
+from tracer.scene.shapes import MOST_NESTING, TOO_DEEP, Box, Cone, Cylinder, Mesh, Plane, Shape, Sphere
 from tracer.scene.transform import IDENTITY, MIRROR_Z, Matrix, apply, then, uniform_scale
 from tracer.scene.value import type_name
 
-MOST_NESTING = 32
 MOST_PLACEMENTS = 2_000_000
 MOST_COMBINED = 256  # solids in one combination
 _UNION = Union([Sphere()])
@@ -57,7 +56,7 @@ class Placer:
         if not isinstance(shape, Composite):
             return 1
         if nesting == MOST_NESTING:
-            raise TracerError(f"is nested more than {MOST_NESTING} deep; flatten it, or stop a model containing itself")
+            raise TracerError(TOO_DEEP)
         if (id(shape), nesting) not in self._sizes:
             size = 0
             for place, member in shape.members(self.models):

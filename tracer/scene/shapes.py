@@ -1,6 +1,7 @@
 """The shapes. Each lives in a space of its own, which `scale`, `rotate` and `translate` place in the scene."""
 
 import itertools
+from contextvars import ContextVar
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -25,6 +26,9 @@ from tracer.scene.materials import Material
 from tracer.scene.transform import IDENTITY, Matrix, compose, then
 from tracer.scene.value import Rule, Value, one_of
 
+MOST_NESTING = 32
+TOO_DEEP = f"is nested more than {MOST_NESTING} deep; flatten it, or stop a model containing itself"
+_nesting = ContextVar("nesting", default=0)
 _NONE, _ONE = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0)
 
 
@@ -64,10 +68,19 @@ class Shape(Value, frozen=True, kw_only=True, eq=False):
         raise NotImplementedError
 
 
-SHAPE = Rule(
-    lambda given: given if isinstance(given, Shape) else one_of(Shape.kinds, given),
-    lambda of: {"anyOf": list(map(of, Shape.kinds))},
-)
+def _read_shape(given: Any) -> Shape:
+    if isinstance(given, Shape):
+        return given
+    if _nesting.get() > MOST_NESTING:
+        raise TracerError(TOO_DEEP)
+    token = _nesting.set(_nesting.get() + 1)
+    try:
+        return one_of(Shape.kinds, given)
+    finally:
+        _nesting.reset(token)
+
+
+SHAPE = Rule(_read_shape, lambda of: {"anyOf": list(map(of, Shape.kinds))})
 
 
 class Sphere(Shape, frozen=True):

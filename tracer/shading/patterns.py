@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from tracer.compute.functions import arctan2, fraction, mix
+from tracer.compute.functions import arctan2, clamp, fraction, mix
 from tracer.compute.jit import function, inline
-from tracer.compute.lanes import Float, Mask, maximum, sqrt, where
+from tracer.compute.lanes import Float, Mask, maximum, minimum, sqrt, where
 from tracer.compute.vec3 import Vec3, dot, length, normalize, vec3
 from tracer.shading.materials import NO_TEXTURE, MaterialRow, Surface
 from tracer.shading.textures import Textures, sample_texture
@@ -34,8 +34,10 @@ def globe_mapping(outward: Vec3, front: float) -> Mapping:
 @inline
 def _stripes(x: Float, width: Float) -> Float:
     """The average, over `width` around x, of a wave that is 1 on even cells and −1 on odd ones."""
-    width = maximum(width, 1e-4 + 1e-6 * abs(x))
-    return 2.0 * (abs(fraction((x - 0.5 * width) * 0.5) - 0.5) - abs(fraction((x + 0.5 * width) * 0.5) - 0.5)) / width
+    from_edge = 2.0 * abs(fraction(0.5 * x - 0.25) - 0.5) - 0.5  # signed, and at most 0.5
+    width = maximum(width, 1e-6)
+    most = maximum(minimum(width, 2.0 - width), 0.0)
+    return clamp(2.0 * from_edge, -most, most) / width
 
 
 @function

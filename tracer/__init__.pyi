@@ -1,0 +1,65 @@
+from . import light2d, raycast
+from .errors import Cancelled, TracerError, TracerWarning
+from .film.film import Film
+from .formats.file_shape import File
+from .formats.load import describe, frames, load
+from .image.compare import compare
+from .image.image import Image
+from .job import Job
+from .renderer import Renderer, render
+from .scene.animation import Animation, Keyframe
+from .scene.backgrounds import Environment, Gradient
+from .scene.camera import AutoCamera, Camera
+from .scene.groups import Difference, Group, Instance, Intersection, Union
+from .scene.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
+from .scene.materials import Checker, Material, Texture
+from .scene.scene import Scene
+from .scene.shapes import Box, Cone, Cones, Cylinder, Cylinders, Mesh, Plane, Polygon, Sphere, Spheres
+
+__version__: str
+__all__ = [
+    "AmbientLight",
+    "Animation",
+    "AutoCamera",
+    "Box",
+    "Camera",
+    "Cancelled",
+    "Checker",
+    "Cone",
+    "Cones",
+    "Cylinder",
+    "Cylinders",
+    "Difference",
+    "DirectionalLight",
+    "Environment",
+    "File",
+    "Film",
+    "Gradient",
+    "Group",
+    "Image",
+    "Instance",
+    "Intersection",
+    "Job",
+    "Keyframe",
+    "Material",
+    "Mesh",
+    "Plane",
+    "PointLight",
+    "Polygon",
+    "Renderer",
+    "Scene",
+    "Sphere",
+    "Spheres",
+    "SpotLight",
+    "Texture",
+    "TracerError",
+    "TracerWarning",
+    "Union",
+    "compare",
+    "describe",
+    "frames",
+    "light2d",
+    "load",
+    "raycast",
+    "render",
+]

@@ -1,0 +1,72 @@
+"""Adaptive supersampling: which pixels get 16 rays after a first look with one.
+
+Those at an edge in the first look do. A line thinner than a pixel shows there only in stretches, so wherever the 16
+rays find something new that runs on into a neighbour, that neighbour is refined too.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracer.compute.across import any_lane, lane_index, to_bits
+from tracer.compute.jit import function, inline
+from tracer.compute.lanes import WIDTH, Float, Int, Mask, maximum, splat
+from tracer.compute.memory import load
+from tracer.compute.pixels import Frame
+from tracer.compute.sampling import lattice
+from tracer.compute.tables import U8, Int64, Record, Table
+from tracer.shading.antialiasing import bordered, edge_bits
+
+TILE = 32
+_NEW_IN_PIXEL, _NEW_IN_SAMPLE = 8, 32  # levels
+_RIM = 0.125  # of a pixel
+
+
+class Refining(Record):
+    first_look: Table[U8]  # empty once its edges have been found
+    wanted: Table[U8]  # by pixel, with a border of one
+    done: Table[Int64]  # a bit for each pixel of each row of each tile
+
+
+def start_refining(pixels: NDArray[np.uint8], tiles: int) -> Refining:
+    height, width, _ = pixels.shape
+    wanted = Table.zeros(U8, (height + 2) * (width + 2) + TILE)
+    return Refining(first_look=bordered(pixels), wanted=wanted, done=Table.zeros(Int64, tiles * TILE))
+
+
+@function
+def take_pixels(refining: Refining, frame: Frame, tile: int, left: int, right: int, y: int) -> int:
+    """A bit for each pixel of a tile's row that is to be refined now."""
+    start, row = (y + 1) * (frame.width + 2) + left + 1, tile * TILE + y % TILE
+    pixels = to_bits(load(refining.wanted, start) > 0) | to_bits(load(refining.wanted, start + WIDTH) > 0) << WIDTH
+    if len(refining.first_look) and not refining.done[row] >> TILE:
+        pixels |= edge_bits(refining.first_look, frame, left, right, y)
+    pixels &= ~refining.done[row] & (1 << right - left) - 1
+    refining.done[row] |= pixels | 1 << TILE  # The extra bit says that the row's edges have been looked for.
+    return pixels
+
+
+@function
+def follow_lines(refining: Refining, frame: Frame, x: int, y: int, samples: Int, pixel: Int) -> None:
+    """Call this before the pixel is overwritten. `samples` and `pixel` are packed colours."""
+    in_sample = in_pixel = splat(0)
+    for channel in range(frame.channels):
+        first = frame.pixels[frame.channels * (y * frame.width + x) + channel]
+        sample_change, pixel_change = (samples >> 8 * channel & 255) - first, (pixel >> 8 * channel & 255) - first
+        in_sample = maximum(in_sample, maximum(sample_change, -sample_change))
+        in_pixel = maximum(in_pixel, maximum(pixel_change, -pixel_change))
+    if in_pixel[0] <= _NEW_IN_PIXEL:
+        return
+    new, here, row = in_sample > _NEW_IN_SAMPLE, (y + 1) * (frame.width + 2) + x + 1, frame.width + 2
+    across, down = lattice(lane_index(), WIDTH)
+    _pass_on(refining.wanted, here, 1, new, across)
+    _pass_on(refining.wanted, here, row, new, down)
+
+
+@inline
+def _pass_on(wanted: Table[U8], here: int, step: int, new: Mask, position: Float) -> None:
+    """To the neighbour on each side that the new samples touch, and to both if they run across the middle."""
+    crosses = any_lane(new & (position < 0.5)) and any_lane(new & (position > 0.5))
+    if crosses or any_lane(new & (position < _RIM)):
+        wanted[here - step] = 1
+    if crosses or any_lane(new & (position > 1 - _RIM)):
+        wanted[here + step] = 1
