@@ -11,7 +11,7 @@ from tracer.compute.lanes import splat
 from tracer.compute.memory import load, store
 from tracer.compute.tables import F32, U8, Record, Table, local
 from tracer.compute.workers import Tasks, claim
-from tracer.light2d.layer import DARK, MIXED, TILE, TILE_PIXELS, Layer, table_holding, tile_row
+from tracer.light2d.layer import DARK, MIXED, TILE, TILE_PIXELS, Layer, tile_row
 
 WIDEST = 256  # standard deviation, in pixels of the picture
 _NARROWEST = 0.01
@@ -75,7 +75,7 @@ def blur_layers(layers: list[Layer], deviation: float, **how: Any) -> None:
         )
         for layer in layers
     ]
-    tables = table_holding(Layer, layers), table_holding(Layer, halfway)
+    tables = Layer.table(layers), Layer.table(halfway)
     columns = int(max(layer.columns for layer in layers))
     for down in 0, 1:
         workers.run(_blur, len(layers) * columns, tables[down], tables[1 - down], columns, weights, down, **how)

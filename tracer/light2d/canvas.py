@@ -15,7 +15,7 @@ from tracer.compute.vec3 import Vec3, vec3
 from tracer.compute.workers import Tasks, cancelled, claim
 from tracer.light2d.floor import Floor, floor_color, floor_normal
 from tracer.light2d.lamp import Lamp, Tile, shine
-from tracer.light2d.layer import DARK, TILE, TILE_PIXELS, Layer, table_holding, tiles_of
+from tracer.light2d.layer import DARK, TILE, TILE_PIXELS, Layer, tiles_of
 from tracer.light2d.scene import MOST_LIGHTS
 
 
@@ -115,6 +115,6 @@ class Canvas:
             _mark_stale(self._target, lamp.layer)
         self._painted = wanted
         if self._stale.any():
-            workers.run(_paint, len(self._stale), self._target, table_holding(Lamp, lamps), **how)
+            workers.run(_paint, len(self._stale), self._target, Lamp.table(lamps), **how)
             self._stale[:] = False
         return self._pixels.copy()

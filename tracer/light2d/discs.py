@@ -16,7 +16,7 @@ from tracer.compute.sampling import pixel_seed
 from tracer.compute.tables import F32, F64, Int32, Int64, Record, Table, local
 from tracer.compute.workers import Tasks, cancelled, claim, core_count
 from tracer.light2d.gaps import Gaps
-from tracer.light2d.layer import DARK, LIT, MIXED, TILE, TILE_PIXELS, Layer, table_holding
+from tracer.light2d.layer import DARK, LIT, MIXED, TILE, TILE_PIXELS, Layer
 from tracer.light2d.occluders import Occluder, reaches
 from tracer.light2d.sampled import sampled_share
 from tracer.light2d.soft import visible_share
@@ -160,4 +160,4 @@ def shade_discs(discs: list[Disc], threads: int | None, **how: Any) -> None:
     room = (max(len(disc.walls) for disc in discs) // WIDTH + 1) * WIDTH  # No two threads share a cache line.
     lists, intervals = Table.empty(Int32, _LISTS * room * threads), Table.empty(Float, 2 * room * threads)
     scratch = _Scratch(room=room, lists=lists, intervals=intervals)
-    workers.run(_shade, count, table_holding(Disc, discs), across, down, scratch, threads=threads, **how)
+    workers.run(_shade, count, Disc.table(discs), across, down, scratch, threads=threads, **how)

@@ -17,7 +17,7 @@ from tracer.compute.lanes import splat
 from tracer.compute.memory import load, store
 from tracer.compute.tables import Record, Table
 from tracer.compute.workers import Tasks, claim
-from tracer.light2d.layer import DARK, LIT, MIXED, TILE, TILE_PIXELS, Layer, table_holding
+from tracer.light2d.layer import DARK, LIT, MIXED, TILE, TILE_PIXELS, Layer
 from tracer.light2d.nearby import Segment, segment_table
 
 _COLUMNS_A_TASK = 16  # of tiles
@@ -81,4 +81,4 @@ def fill_fans(fans: list[tuple[Layer, NDArray[np.float64]]], **how: Any) -> None
     """Fills each layer from the far edges of its fan. `how` is passed to `workers.run`."""
     records = [_FanLayer(layer=layer, edges=segment_table(edges)) for layer, edges in fans]
     tasks_a_fan = math.ceil(max(layer.columns for layer, _ in fans) / _COLUMNS_A_TASK)
-    workers.run(_fill, len(fans) * tasks_a_fan, table_holding(_FanLayer, records), tasks_a_fan, **how)
+    workers.run(_fill, len(fans) * tasks_a_fan, _FanLayer.table(records), tasks_a_fan, **how)

@@ -3,8 +3,6 @@
 It is a grid of 16×16 tiles, stored column after column. A tile that is all dark or all lit is only a state.
 """
 
-from typing import Any
-
 from tracer.compute.jit import inline
 from tracer.compute.lanes import WIDTH, Float, splat
 from tracer.compute.memory import load
@@ -35,10 +33,3 @@ def tile_row(layer: Layer, tile: int, y: int) -> Float:
 def tiles_of(size: tuple[int, int]) -> tuple[int, int]:
     """The columns and rows of tiles that cover a picture."""
     return -(-size[0] // TILE), -(-size[1] // TILE)
-
-
-def table_holding(kind: type[Record], rows: list[Any]) -> Table[Any]:
-    """A table of records that point to memory. It keeps that alive, since a worker can outlast a Ctrl-C."""
-    table = kind.table(rows)
-    vars(table)["rows"] = rows
-    return table

@@ -1,0 +1,51 @@
+"""The kernels beside the plain float64 tracer."""
+
+import numpy as np
+import pytest
+
+import tracer as t
+from tests.raytrace import reference
+from tests.raytrace.drawing import random_scene, share_off
+
+
+@pytest.mark.parametrize("name", ["spheres", "diffuse", "specular", "shadows", "reflections", "camera"])
+def test_the_books_scenes(name):
+    scene = t.load(f"book/{name}")
+    expected = reference.render(scene, (200, 200), shadows=scene.render.shadows, corner=True)
+    assert share_off(t.render(scene, size=(200, 200)), expected) <= 0.001
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_scenes(seed):
+    count = (1, 3, 12, 60)[seed % 4]  # from a shortlist to a tree of three levels
+    scene, size, depth = random_scene(seed, count, count), (77, 59), seed % 5
+    assert share_off(t.render(scene, size=size, samples=1, depth=depth), reference.render(scene, size, depth)) <= 0.001
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_kernel_with_extras_draws_the_same(seed):
+    scene = random_scene(seed)
+    unseen = t.Cone((0, -3000, 0), (0, -2999, 0), material=t.Material(transparency=0.5))
+    with_extras = scene.replace(objects=[*scene.objects, unseen])
+    assert (
+        share_off(t.render(with_extras, size=(77, 59), samples=1, depth=3), reference.render(scene, (77, 59))) <= 0.001
+    )
+
+
+def test_walls_made_of_huge_spheres():
+    walls = [
+        t.Sphere(np.eye(3)[axis] * side * 100_003, 100_000, material=t.Material(color, 100, 0.2))
+        for axis, color in enumerate(("red", "white", "blue"))
+        for side in (-1, 1)
+    ]
+    ball = t.Sphere((0, -2, 1), 1, material=t.Material("white", 500, 0.5))
+    scene = t.Scene(
+        [*walls, ball], [t.AmbientLight(0.1), t.PointLight((1, 2, 0), 0.7)], t.Camera((0.2, 0.1, -2.5), fov=100)
+    )
+    assert share_off(t.render(scene, size=(150, 150), samples=1), reference.render(scene, (150, 150))) <= 0.001
+
+
+def test_the_first_of_two_spheres_in_one_place_wins():
+    balls = [t.Sphere((0, 0, 3), material=t.Material((255, index, 0))) for index in range(40)]
+    image = t.render(t.Scene(balls, [t.AmbientLight(1)], t.Camera()), size=(9, 9), samples=1)
+    assert image.pixels[4, 4].tolist() == [255, 0, 0]

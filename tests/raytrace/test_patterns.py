@@ -1,0 +1,89 @@
+"""Textures and skies: the right way up, never mirrored, and filtered."""
+
+import numpy as np
+import pytest
+
+import tracer as t
+from tests.raytrace.drawing import draw, from_above, pixels
+
+QUARTERS = np.array([[(255, 0, 0), (0, 255, 0)], [(0, 0, 255), (255, 255, 255)]], np.uint8)
+SQUARE = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
+UVS = [(0, 0), (1, 0), (1, 1), (0, 1)]
+SHAPES = {
+    "sphere": t.Sphere(),
+    "ellipsoid": t.Sphere(scale=(1, 1.2, 1)),
+    "box": t.Box(size=2),
+    "cylinder": t.Cylinder((0, -1, 0), (0, 1, 0)),
+    "polygon": t.Polygon(SQUARE),
+    "mesh": t.Mesh(SQUARE, [(0, 1, 2), (0, 2, 3)], uvs=UVS),
+    "combined sphere": t.Union([t.Sphere()]),
+    "combined box": t.Union([t.Box(size=2)]),
+    "combined cylinder": t.Union([t.Cylinder((0, -1, 0), (0, 1, 0))]),
+}
+
+
+def from_the_front(objects, handedness, **keywords):
+    camera = t.Camera((0, 0, 4 if handedness == "right" else -4), (0, 0, 0))
+    return draw(objects, camera=camera, scene={"handedness": handedness}, **keywords)
+
+
+@pytest.mark.parametrize("handedness", ["left", "right"])
+@pytest.mark.parametrize("name", [*SHAPES, "plane"])
+def test_a_picture_is_upright_and_not_mirrored(name, handedness):
+    shape = SHAPES.get(name) or t.Plane((-0.5, -0.5, 0), (0, 0, 1 if handedness == "right" else -1))
+    shape = shape.replace(material=t.Material(texture=t.Texture(QUARTERS, filter="nearest")))
+    assert (from_the_front([shape], handedness).pixels[27:37:9, 27:37:9] == QUARTERS).all()
+
+
+@pytest.mark.parametrize("handedness", ["left", "right"])
+@pytest.mark.parametrize("name", SHAPES)
+def test_a_normal_map_leans_the_normal_right_and_up(name, handedness):
+    shape = SHAPES[name].replace(material=t.Material(normal_map=np.full((1, 1, 3), (192, 160, 217), np.uint8)))
+    normal = from_the_front([shape], handedness, size=(65, 65), outputs=["normal"]).normal[32, 32]
+    leaning = np.array([64, 32, 89 if handedness == "right" else -89])
+    assert normal == pytest.approx(leaning / np.linalg.norm(leaning), abs=0.01)
+
+
+def test_a_texture_turns_with_its_shape():
+    ball = t.Sphere(material=t.Material(texture=t.Texture(QUARTERS, filter="nearest")), rotate=(0, 0, 180))
+    assert (from_the_front([ball], "left").pixels[27:37:9, 27:37:9] == QUARTERS[::-1, ::-1]).all()
+
+
+def test_bilinear_filtering_is_linear_between_texel_centres():
+    floor = t.Plane(material=t.Material(texture=t.Texture(np.array([[0, 1.0]]), filter="bilinear")))
+    row = draw([floor], camera=from_above(1, 0.5, (0.5, 0.5)), outputs=["color"]).color[0, :, 0]
+    assert row == pytest.approx((np.arange(64) + 0.5) / 64, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "texture", [t.Checker(("white", "black"), 0.01), t.Texture(np.indices((64, 64)).sum(axis=0) % 2, repeat=3)]
+)
+def test_a_fine_pattern_far_away_is_grey(texture):
+    seen = pixels([t.Plane(material=t.Material(texture=texture))], camera=t.Camera((0, 9, 0), (1, 0, 4)))
+    assert abs(seen - 127.5).max() < 3
+
+
+@pytest.mark.parametrize("shift", [0, 1e7])
+def test_a_checker_on_a_floor_between_two_layers_of_cubes(shift):
+    floor = t.Plane(material=t.Material(texture=t.Checker(("white", "black"), 2)), translate=(shift, 0, 0))
+    seen = pixels([floor], camera=from_above(5, 8, (shift, 0)))[..., 0]
+    assert abs(seen - 255 * ((np.floor(np.indices((64, 64)) / 16).sum(axis=0) % 2) == 1)).max() <= 1
+
+
+def test_a_gradient_sky():
+    sky = t.Gradient(top=(0, 0, 1), bottom=(1, 0, 0), horizon=(0, 1, 0))
+    for height, expected in (1, (0, 0, 1)), (0.5, (0, 0.5, 0.5)), (0, (0, 1, 0)), (-0.25, (0.25, 0.75, 0)):
+        camera = t.Camera(look_at=(0, height, np.sqrt(1 - height**2)))
+        assert draw([], camera=camera, size=(1, 1), background=sky, outputs=["color"]).color[0, 0] == pytest.approx(
+            expected, abs=1e-5
+        )
+
+
+@pytest.mark.parametrize("handedness", ["left", "right"])
+def test_a_panorama_is_upright_not_mirrored_and_reflected(handedness):
+    sky = t.Environment(QUARTERS.repeat(64, 0).repeat(64, 1))
+    assert (from_the_front([], handedness, background=sky).pixels[16:49:32, 16:49:32] == QUARTERS).all()
+    turned = from_the_front([], handedness, background=sky.replace(rotate=90)).pixels
+    assert (turned[16, 48] == QUARTERS[0, 0]).all()
+    mirrored = from_the_front([t.Sphere(material=t.Material(reflective=1))], handedness, background=sky).pixels
+    assert (mirrored[27:37:9, 27:37:9] == QUARTERS).all()
