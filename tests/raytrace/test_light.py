@@ -74,7 +74,7 @@ def test_a_spot_lights_its_cone():
     degrees = np.degrees(np.arctan(8 * np.hypot(X, Z) / 2))
     between = (degrees > 25) & (degrees < 43)
     assert not seen[degrees > 45].any() and seen[degrees < 22.5] == pytest.approx(plain[degrees < 22.5])
-    assert (0 < seen[between]).all() and (seen[between] < plain[between]).all()
+    assert (seen[between] > 0).all() and (seen[between] < plain[between]).all()
 
 
 def test_linear_light_adds_light_not_levels():

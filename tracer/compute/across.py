@@ -6,8 +6,24 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 
-from tracer.compute.lanes import I1, I32, I64, INT, MASK, WIDTH, Lanes, define, llvm, stub, to_mask, truths
+from tracer.compute.lanes import (
+    I1,
+    I32,
+    I64,
+    INT,
+    MASK,
+    WIDTH,
+    Lanes,
+    define,
+    halves,
+    has_feature,
+    llvm,
+    stub,
+    to_mask,
+    truths,
+)
 
 
 def _across(name: str, documentation: str, result: Any, emit: Any, *patterns: Any) -> Callable[..., Any]:
@@ -27,6 +43,11 @@ def _of_mask(name: str, documentation: str, result: types.Type, emit: Any) -> Ca
     return _across(name, documentation, typed, lambda builder, mask: emit(builder, _bits(builder, mask)), (Lanes,))
 
 
+def _any(builder: ir.IRBuilder, mask: ir.Value) -> ir.Value:
+    folded = mask if mask.type.count == 8 or has_feature("avx512f") else builder.or_(*halves(builder, mask))
+    return builder.icmp_unsigned("!=", _bits(builder, folded), I64(0))
+
+
 def _lowest(builder: ir.IRBuilder, number: ir.Value) -> ir.Value:
     return builder.cttz(number, I1(0))
 
@@ -40,9 +61,7 @@ def _to_int64(builder: ir.IRBuilder, number: ir.Value) -> ir.Value:
 
 
 _int, _NUMBER = types.int64, (types.Integer,)
-any_lane = _of_mask(
-    "any_lane", "Whether any lane is true.", types.boolean, lambda b, n: b.icmp_unsigned("!=", n, I64(0))
-)
+any_lane = _across("any_lane", "Whether any lane is true.", lambda mask: types.boolean, _any, (Lanes,))
 count_lanes = _of_mask("count_lanes", "How many lanes are true.", _int, ir.IRBuilder.ctpop)
 first_lane = _of_mask("first_lane", "The first true lane; there must be one.", _int, _lowest)
 to_bits = _of_mask("to_bits", "An integer whose bit i is lane i.", _int, lambda builder, number: number)
@@ -58,9 +77,8 @@ lane_index8 = _across(
 
 def _fold(name: str, documentation: str, combine: Callable[..., ir.Value]) -> Callable[..., Any]:
     def emit(builder: ir.IRBuilder, lanes: ir.Value) -> ir.Value:
-        while (half := lanes.type.count // 2) >= 1:
-            halves = (ir.VectorType(I32, half)(list(range(start, start + half))) for start in (0, half))
-            lanes = combine(builder, *(builder.shuffle_vector(lanes, lanes, picks) for picks in halves))
+        while lanes.type.count > 1:
+            lanes = combine(builder, *halves(builder, lanes))
         return builder.extract_element(lanes, I32(0))
 
     return _across(name, documentation, lambda lanes: lanes.element, emit, (Lanes,))
@@ -86,7 +104,7 @@ def _fold_eight(name: str, documentation: str, combine: Callable[..., ir.Value])
 
     def emit(builder: ir.IRBuilder, *values: ir.Value) -> ir.Value:
         # Transposing as it goes takes a third of the instructions that eight separate folds would.
-        rows = [merge(builder, value, value, [*range(8)], [*range(8, 16)]) for value in values]
+        rows = [combine(builder, *halves(builder, value)) for value in values]
         for picks in (
             ([0, 8, 1, 9, 4, 12, 5, 13], [2, 10, 3, 11, 6, 14, 7, 15]),
             ([0, 1, 8, 9, 4, 5, 12, 13], [2, 3, 10, 11, 6, 7, 14, 15]),
@@ -103,12 +121,15 @@ greatest_of_each = _fold_eight("greatest_of_each", "Lane i of 8 is greatest(argu
 
 
 def _permute(builder: ir.IRBuilder, lanes: ir.Value, order: ir.Value) -> ir.Value:
-    # LLVM recognises this pattern as one instruction where the processor has it.
-    result, count = lanes, lanes.type.count
+    count = lanes.type.count
+    if count == 8 and has_feature("avx2"):  # LLVM has no portable form of this that it reliably makes one instruction.
+        name = "llvm.x86.avx2.perm" + ("d" if lanes.type.element == I32 else "ps")
+        signature = ir.FunctionType(lanes.type, [lanes.type, order.type])
+        return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), [lanes, order])
+    result, order = lanes, builder.and_(order, order.type([count - 1] * count))
     for lane in map(I32, range(count)):
-        result = builder.insert_element(
-            result, builder.extract_element(lanes, builder.extract_element(order, lane)), lane
-        )
+        picked = builder.extract_element(lanes, builder.extract_element(order, lane))
+        result = builder.insert_element(result, picked, lane)
     return result
 
 
@@ -117,9 +138,7 @@ def _emit_lane(context: Any, builder: ir.IRBuilder, signature: Any, values: list
     return truths(builder, lane) if signature.return_type == types.boolean else lane
 
 
-permute = _across(
-    "permute", "Lane i is lanes[order[i]], which must exist.", lambda lanes, order: lanes, _permute, (Lanes, Lanes)
-)
+permute = _across("permute", "Lane i is lanes[order[i] % width].", lambda lanes, order: lanes, _permute, (Lanes, Lanes))
 define(
     operator.getitem,
     lambda lanes, index: lanes.element,

@@ -54,9 +54,14 @@ def common(*kinds: types.Type, width: int = 0) -> Lanes | None:
     return Lanes(types.float32 if floats else types.int32 if integers else types.boolean, widths.pop())
 
 
+def has_feature(name: str) -> bool:
+    """Whether the processor that Numba compiles for has it."""
+    return f"+{name}" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+
+
 def _fenced(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
     """The same lanes, of which LLVM no longer knows how they were made. Its rewrites pay only with AVX-512."""
-    if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]:
+    if has_feature("avx512f"):
         return value
     return builder.bitcast(llvm(builder, "arithmetic.fence", builder.bitcast(value, _like(value, F32))), value.type)
 
@@ -68,6 +73,12 @@ def _like(value: ir.Value, element: ir.Type) -> ir.VectorType:
 def to_mask(builder: ir.IRBuilder, truths: ir.Value) -> ir.Value:
     """A mask has all 32 bits of a lane set, as blends want it. LLVM would squeeze it into bytes between branches."""
     return _fenced(builder, builder.sext(truths, _like(truths, I32)))
+
+
+def halves(builder: ir.IRBuilder, lanes: ir.Value) -> list[ir.Value]:
+    half = lanes.type.count // 2
+    picks = (ir.VectorType(I32, half)([*range(start, start + half)]) for start in (0, half))
+    return [builder.shuffle_vector(lanes, lanes, pick) for pick in picks]
 
 
 def truths(builder: ir.IRBuilder, mask: ir.Value) -> ir.Value:
@@ -146,6 +157,7 @@ def _smaller(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
 
 
 def _larger(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+    b = _fenced(builder, b)  # or a constant 0 would cost two instructions
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
@@ -201,6 +213,26 @@ def _function(name: str, documentation: str, arity: int, emitters: Any, gives: A
 
 minimum = _function("minimum", "The smaller, or the second if one is NaN.", 2, {_f: _smaller, _i: _intrinsic("smin")})
 maximum = _function("maximum", "The larger, or the second if one is NaN.", 2, {_f: _larger, _i: _intrinsic("smax")})
+
+
+def _inverse_sqrt(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
+    def every(number: float) -> ir.Value:
+        return x.type([number] * x.type.count)
+
+    if not has_feature("avx") or has_feature("avx512f") or x.type.count != WIDTH:
+        return builder.fdiv(every(1.0), llvm(builder, "sqrt", x))
+    # The processor's estimate and one of Newton's steps take half as long.
+    half = ir.VectorType(F32, 8)
+    estimate = cgutils.get_or_insert_function(
+        builder.module, ir.FunctionType(half, [half]), "llvm.x86.avx.rsqrt.ps.256"
+    )
+    low, high = (builder.call(estimate, [part]) for part in halves(builder, x))
+    y = builder.shuffle_vector(low, high, INT.vector([*range(WIDTH)]))
+    error = llvm(builder, "fmuladd", builder.fmul(x, y), builder.fneg(y), every(1.0))
+    return llvm(builder, "fmuladd", error, builder.fmul(y, every(0.5)), y)
+
+
+inverse_sqrt = _function("inverse_sqrt", "1 / sqrt(x), for x above 0.", 1, {_f: _inverse_sqrt})
 sqrt = _function("sqrt", "The square root.", 1, {_f: _intrinsic("sqrt")})
 floor = _function("floor", "Rounded down, as floats.", 1, {_f: _intrinsic("floor")})
 copysign = _function("copysign", "The size of the first with the sign of the second.", 2, {_f: _intrinsic("copysign")})

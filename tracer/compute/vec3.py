@@ -9,7 +9,21 @@ from numba import types
 from numba.extending import make_attribute_wrapper, models, register_model
 
 from tracer.compute.jit import inline
-from tracer.compute.lanes import FLOAT, MASK, Float, Lanes, define, llvm, maximum, minimum, sqrt, stub, where, widen
+from tracer.compute.lanes import (
+    FLOAT,
+    MASK,
+    Float,
+    Lanes,
+    define,
+    inverse_sqrt,
+    llvm,
+    maximum,
+    minimum,
+    sqrt,
+    stub,
+    where,
+    widen,
+)
 
 
 class Vec3Type(types.Type):
@@ -88,7 +102,7 @@ def length(v: Vec3) -> Float:
 @inline
 def normalize(v: Vec3) -> Vec3:
     """The unit vector along v. The zero vector stays zero."""
-    return v * (1.0 / sqrt(maximum(dot(v, v), 1e-36)))
+    return v * inverse_sqrt(maximum(dot(v, v), 1e-36))
 
 
 @inline

@@ -15,7 +15,7 @@ from tracer.scene.shapes import Shape
 from tracer.scene.view import axes
 
 Y_UP, Z_UP = (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
-_SETTINGS = Settings3D(size=(960, 720), occlusion=16, depth=6)
+_SETTINGS = Settings3D(size=(960, 720), occlusion=16)
 _THREE_QUARTERS = np.array((0.45, 0.35, 1.0))  # to the right, up, and toward the viewer
 _FLAT = 0.005  # thickness over length, under which a thing is seen face on
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from tracer.compute.tables import F32, F64, Flag, Int64, Record
-from tracer.raster.refining import TILE
 from tracer.raster.triples import Affine, StoredTriple
+from tracer.shading.refining import TILE
 
 FLAT, GOURAUD, PHONG = range(3)
 SHADINGS = {"flat": FLAT, "gouraud": GOURAUD, "phong": PHONG}

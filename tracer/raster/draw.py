@@ -16,12 +16,12 @@ from tracer.raster.canvas import TILE_SIDE, Canvas, tile_count
 from tracer.raster.instances import Scenery
 from tracer.raster.lighting import Look
 from tracer.raster.pipeline import render_scene
-from tracer.raster.refining import follow_lines
 from tracer.raster.shade import Fragments, color_of, find_surfaces, locate
 from tracer.raster.target import Target, want_refined, write_floats, write_geometry
 from tracer.raster.tile import NOTHING, Buffers, Tile, pixel_of, start_samples, start_tile
 from tracer.shading.antialiasing import resolve
 from tracer.shading.materials import NO_TEXTURE
+from tracer.shading.refining import follow_lines
 
 _RUN = 8
 

@@ -15,7 +15,6 @@ from tracer.raster.canvas import SHADINGS, Canvas, new_canvas, tile_count
 from tracer.raster.draw import draw
 from tracer.raster.lighting import Look
 from tracer.raster.limits import drawable, give_notice, material_shortfalls
-from tracer.raster.refining import start_refining
 from tracer.raster.scenery import prepare_scenery
 from tracer.raster.shadow_fitting import draw_shadow_maps
 from tracer.raster.target import Target
@@ -29,6 +28,7 @@ from tracer.scene.transform import apply
 from tracer.scene.view import View
 from tracer.shading.lights import lighting_table
 from tracer.shading.materials import MaterialRow, material_table, needs_extras
+from tracer.shading.refining import start_refining
 from tracer.shading.sky import sky_record
 from tracer.shading.textures import TextureShelf
 

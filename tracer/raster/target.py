@@ -10,9 +10,9 @@ from tracer.compute.vec3 import Vec3
 from tracer.raster.canvas import Canvas
 from tracer.raster.instances import Scenery
 from tracer.raster.lighting import Look
-from tracer.raster.refining import Refining, take_pixels
 from tracer.raster.shade import Fragments
 from tracer.raster.tile import Tile
+from tracer.shading.refining import Refining, take_pixels
 
 
 class Target(Record):

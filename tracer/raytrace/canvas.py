@@ -5,8 +5,8 @@ import math
 from tracer.compute.across import lane_index, lowest_bit, total
 from tracer.compute.functions import clamp
 from tracer.compute.jit import function, inline, kernel
-from tracer.compute.lanes import WIDTH, Float, Mask, splat, where
-from tracer.compute.memory import fetch_add
+from tracer.compute.lanes import WIDTH, Float, Mask, minimum, splat, where
+from tracer.compute.memory import copy, fetch_add
 from tracer.compute.pixels import Frame, pack, write_block, write_pixel
 from tracer.compute.sampling import lattice
 from tracer.compute.tables import F32, Flag, Int32, Int64, Record, Table, Vector, local
@@ -14,7 +14,7 @@ from tracer.compute.vec3 import Vec3, dot, vec3
 from tracer.compute.workers import Tasks, cancelled, claim
 from tracer.raytrace.eye import Eye, eye_ray, through_pinhole
 from tracer.raytrace.search import draw_up_shortlist
-from tracer.raytrace.tracing import COUNTS, Rules, Sample
+from tracer.raytrace.tracing import COUNTS, EYE_RAYS, Rules, Sample
 from tracer.raytrace.whitted import trace_ray
 from tracer.raytrace.world import Extras, World
 from tracer.shading.antialiasing import resolve
@@ -27,6 +27,7 @@ _BLOCK_STARTS = 0x11111111  # a bit for every fourth pixel of a tile's row
 class Canvas(Record):
     frame: Frame
     linear_light: Flag
+    plain_background: Flag  # A tile with an empty shortlist is then one colour.
     left: Int64  # where the frame lies in the whole picture
     top: Int64
     refining: Refining  # empty on the first look
@@ -46,7 +47,7 @@ def tile_count(size: tuple[int, int]) -> int:
 def draw_tiles(tasks: Tasks, world: World, extras: Extras | None, rules: Rules, eye: Eye, canvas: Canvas) -> int:
     """Gives how many events were noted."""
     sample, frame, refining = local(Sample), canvas.frame, len(canvas.refining.done) > 0
-    sample.events = 0
+    sample.events, sample.onward = 0, world.everything
     for count in range(len(COUNTS)):
         sample.counts[count] = 0
     tiles_across = (frame.width + TILE - 1) // TILE
@@ -63,6 +64,9 @@ def draw_tiles(tasks: Tasks, world: World, extras: Extras | None, rules: Rules, 
             if starts and not listed:
                 _shortlist_tile(world, eye, sample, left + canvas.left, top + canvas.top)
                 listed = True
+            if y == top + BLOCK and sample.in_tile.count == 0 and canvas.plain_background and not refining:
+                _repeat_first_row(canvas.frame, sample, rules, left, top, right, bottom)
+                break
             while starts:
                 _draw_packet(tasks, world, extras, rules, eye, canvas, sample, left + lowest_bit(starts), y, refining)
                 starts &= starts - 1
@@ -70,6 +74,15 @@ def draw_tiles(tasks: Tasks, world: World, extras: Extras | None, rules: Rules, 
     for count in range(len(COUNTS)):
         fetch_add(canvas.counts, count, sample.counts[count])
     return sample.events
+
+
+@function
+def _repeat_first_row(frame: Frame, sample: Sample, rules: Rules, left: int, top: int, right: int, bottom: int) -> None:
+    """Fills a tile, below its first row of blocks, with copies of its first row of pixels."""
+    row, start = frame.width * frame.channels, (top * frame.width + left) * frame.channels
+    for down in range(BLOCK, bottom - top):
+        copy(frame.pixels, start + down * row, frame.pixels, start, (right - left) * frame.channels)
+    sample.counts[EYE_RAYS] += (right - left) * (bottom - top - BLOCK) * rules.samples
 
 
 @inline
@@ -101,7 +114,11 @@ def _draw_packet(
             return
         sample.index = lane_index() if refining else splat(index)
         seen, covered = _take_sample(world, extras, rules, eye, canvas, sample, inside)
-        color, coverage = color + seen, coverage + covered
+        if rules.samples == 1:
+            color, coverage = seen, covered
+            break
+        # Clamped before it is averaged, or the edge of a bright highlight would stay jagged.
+        color, coverage = color + minimum(seen, 1.0), coverage + covered
     if refining:
         _write_refined(world, canvas, sample, x, y, color, coverage)
         return
@@ -116,15 +133,19 @@ def _take_sample(
     world: World, extras: Extras | None, rules: Rules, eye: Eye, canvas: Canvas, sample: Sample, live: Mask
 ) -> tuple[Vec3, Float]:
     """The colour, and 1 where it counts: everywhere but on a transparent background."""
-    within_x, within_y = lattice(sample.index, rules.samples) if rules.samples > 1 else (splat(0.5), splat(0.5))
+    within_x, within_y = _within_pixel(rules, sample) if rules.samples > 1 else (splat(0.5), splat(0.5))
     ray = eye_ray(eye, sample, within_x, within_y)
-    # Clamped before it is averaged, or the edge of a bright highlight would stay jagged.
-    color = clamp(trace_ray(world, extras, rules, sample, ray, splat(rules.pixel_width), live), 0.0, 1.0)
-    if len(canvas.depth):
+    color = trace_ray(world, extras, rules, sample, ray, splat(rules.pixel_width), live)
+    if rules.surveying:
         sample.depth = eye.head_start + sample.first_t * dot(ray.direction, eye.forward)
     if canvas.frame.channels == 3:
         return color, splat(1.0)
     return where(sample.first_t > 0.0, color, 0.0), where(sample.first_t > 0.0, 1.0, 0.0)
+
+
+@function
+def _within_pixel(rules: Rules, sample: Sample) -> tuple[Float, Float]:
+    return lattice(sample.index, rules.samples)
 
 
 @function
@@ -140,6 +161,7 @@ def _write_refined(world: World, canvas: Canvas, sample: Sample, x: int, y: int,
 
 @function
 def _write_arrays(world: World, canvas: Canvas, sample: Sample, color: Vec3, alpha: Float, lanes: Mask) -> None:
+    color = clamp(color, 0.0, 1.0)
     channels, found = canvas.frame.channels, sample.first_t > 0.0
     normal, depth = where(found, sample.first_normal, 0.0), where(found, sample.depth, math.inf)
     for lane in range(WIDTH):

@@ -43,6 +43,9 @@ class RayTracer:
         if "color" in settings.outputs:
             image.color = np.empty(image.pixels.shape, np.float32)
             canvas.color = Table(F32, image.color)
+        else:
+            one_color = isinstance(self.scene.background, tuple | str)
+            canvas.plain_background = one_color and not len(shot.prepared.extras.instances)
 
         samples = settings.samples or (_LENS_SAMPLES if shot.view.camera.aperture else None)
         if samples:
@@ -130,6 +133,7 @@ class Shot:
         """Adds the arrays that describe geometry. They come from one ray a pixel, through a pinhole, with no light."""
         canvas, rules, shape = self.canvas(image.size), self.rules(1), image.pixels.shape[:2]
         rules.lighting, rules.depth, rules.occlusion, self.eye.lens_radius = Lighting(), 0, 0, 0
+        rules.surveying = True
         canvas.depth, canvas.object_id = (
             Table(F32, np.empty(shape, np.float32)),
             Table(Int32, np.empty(shape, np.int32)),

@@ -8,7 +8,7 @@ import numpy as np
 from tracer.compute.tables import Table
 from tracer.raytrace.rays import CONE, KIND_BITS, KIND_MASK, NOTHING, PLANE, SOLID_FACE, SPHERE, TRIANGLE
 from tracer.raytrace.tracing import AMBIENT, BLEND, EYE_RAYS, HIT, LIGHT, MISS, RAY, REFLECTION_RAYS, Event
-from tracer.scene.lights import AmbientLight
+from tracer.scene.lights import DirectionalLight, PointLight
 from tracer.scene.value import type_name
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class _Story:
         self.lights = [
             (f"{group}[{index}] ({type_name(type(light))})", light)
             for index, light in enumerate(shot.lights)
-            if not isinstance(light, AmbientLight) and light.intensity and any(light.color)
+            if isinstance(light, DirectionalLight | PointLight) and light.intensity and any(light.color)
         ]
 
     def lines(self, events: Any) -> Iterator[str]:

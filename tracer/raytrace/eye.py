@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from tracer.compute.jit import inline
+from tracer.compute.jit import function, inline
 from tracer.compute.lanes import Float
 from tracer.compute.sampling import on_disc, pixel_seed, scramble, shifted_sequence
 from tracer.compute.tables import F32, Record, Vector
-from tracer.compute.vec3 import normalize
+from tracer.compute.vec3 import Vec3, normalize
 from tracer.raytrace.rays import Ray
 from tracer.raytrace.tracing import Sample
 from tracer.scene.settings import Settings3D
@@ -46,7 +46,7 @@ def eye_record(view: View, settings: Settings3D, space: Space, clear_distance: f
 
 @inline
 def through_pinhole(eye: Eye, x: Float, y: Float) -> Ray:
-    """The ray through a point of the picture, in pixels from its top left corner. The direction is not yet of length 1."""
+    """The ray through a point of the picture, in pixels from its top left corner. Its direction has any length."""
     offset = eye.right * (x - eye.middle_x) - eye.up * (y - eye.middle_y)
     return Ray(eye.center + offset * eye.pixel_width, eye.forward + offset * eye.pixel_angle)
 
@@ -54,9 +54,15 @@ def through_pinhole(eye: Eye, x: Float, y: Float) -> Ray:
 @inline
 def eye_ray(eye: Eye, sample: Sample, within_x: Float, within_y: Float) -> Ray:
     origin, direction = through_pinhole(eye, sample.x + within_x, sample.y + within_y)
-    if eye.lens_radius:  # From elsewhere on the lens, toward the same point of the plane that is in focus.
-        u, v = shifted_sequence(sample.index, scramble(pixel_seed(sample.x, sample.y) ^ 1))
-        x, y = on_disc(u, v)
-        on_lens = (eye.right * x + eye.up * y) * eye.lens_radius
-        origin, direction = origin + on_lens * (1.0 - eye.head_start / eye.focus), direction - on_lens / eye.focus
+    if eye.lens_radius:
+        origin, direction = _through_lens(eye, sample, origin, direction)
     return Ray(origin, normalize(direction))
+
+
+@function
+def _through_lens(eye: Eye, sample: Sample, origin: Vec3, direction: Vec3) -> tuple[Vec3, Vec3]:
+    """From elsewhere on the lens, toward the same point of the plane that is in focus."""
+    u, v = shifted_sequence(sample.index, scramble(pixel_seed(sample.x, sample.y) ^ 1))
+    x, y = on_disc(u, v)
+    on_lens = (eye.right * x + eye.up * y) * eye.lens_radius
+    return origin + on_lens * (1.0 - eye.head_start / eye.focus), direction - on_lens / eye.focus

@@ -95,7 +95,7 @@ class Gathered:
     def _add_instance(self, part: PartPlan, number: int) -> None:
         shape = part.placed.shape
         if isinstance(shape, Sphere):  # Every ellipsoid shares one sphere.
-            part.stored = np.linalg.inv(transform.compose([shape.radius] * 3, (0, 0, 0), shape.center))
+            part.stored = transform.compose([1 / shape.radius] * 3, (0, 0, 0), np.divide(shape.center, -shape.radius))
             shape = _UNIT_SPHERE
         if id(shape) not in self.shared:
             original = self.shared[id(shape)] = PartPlan(part.placed)

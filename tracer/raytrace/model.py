@@ -47,7 +47,7 @@ def _moved(matrix: Matrix, points: Any) -> Any:
 
 
 def _each(radii: NDArray[Any], matrix: Matrix, count: int) -> NDArray[np.float64]:
-    radii = np.multiply(radii, uniform_scale(matrix), dtype=float)
+    radii = np.multiply(radii, uniform_scale(matrix) or 0.0, dtype=float)
     return radii if len(radii) == count else np.broadcast_to(radii, count)
 
 
@@ -104,8 +104,8 @@ class Model:
             vertices, _ = self._arrays["triangles"] = self.triangles.joined(0), self.triangles.joined(1, np.int32)
             spans.append(_span(vertices))
         if self.cones.count:
-            starts, ends, *radii, _ = self._arrays["cones"] = [self.cones.joined(column) for column in range(5)]
-            spans += [_span(points, np.max(radii)) for points in (starts, ends)]
+            starts, ends, *widths, _ = self._arrays["cones"] = [self.cones.joined(column) for column in range(5)]
+            spans += [_span(points, np.max(widths)) for points in (starts, ends)]
         return spans
 
     def pack(self, rows: dict[str, Any], used: dict[str, int], boxes: NDArray[Any], job: Job, threads: Any) -> None:
@@ -121,8 +121,8 @@ class Model:
             own_boxes: Table[F32] = Table(F32, boxes[: batches.count * FLOATS])
             arrays, self.first = self._arrays.pop(name), used[name]
             if pack:
-                tables = Table(F64, arrays[0]), Table(F64 if pack is pack_spheres else Int32, arrays[1])
-                arguments = *tables, Table(Int32, batches.part_of_each()), space, self.first, rows[name], own_boxes
+                tables: Any = Table(F64, arrays[0]), Table(F64 if pack is pack_spheres else Int32, arrays[1])
+                arguments: Any = *tables, Table(Int32, batches.part_of_each()), space, self.first, rows[name], own_boxes
                 run(pack, -(-batches.count // ROWS_PER_TASK), *arguments, job=job, threads=threads, progress=None)
             else:
                 self._pack_cones(rows[name].array[self.first : self.first + batches.count], own_boxes, *arrays)

@@ -16,7 +16,7 @@ from tracer.raytrace.cones import ConeRow
 from tracer.raytrace.gather import Gathered
 from tracer.raytrace.model import Model
 from tracer.raytrace.parts import frame_table, part_table
-from tracer.raytrace.rays import INSTANCE, KIND_BITS, PLANE, SOLID
+from tracer.raytrace.rays import INSTANCE, KIND_BITS, NOTHING, PLANE, SOLID
 from tracer.raytrace.solids import fill_affines
 from tracer.raytrace.spheres import SphereRow
 from tracer.raytrace.traversal import TRUE_LANES, Forest
@@ -71,7 +71,7 @@ class Prepared:
         self._add_looks(scene, gathered)
 
     def space_for(self, view: View) -> Space:
-        return Space.around(view, *self.span, self.plane_points)
+        return Space.around(view, self.span[0], self.span[1], self.plane_points)
 
     def _place_models(self, gathered: Gathered, shared: list[Model]) -> list[Any]:
         """Gives each shared model a space and a root, and finds the span of each instance."""
@@ -100,7 +100,7 @@ class Prepared:
             for (placed, _), span in zip(gathered.combinations, solid_spans, strict=True)
         ]
         instance_boxes = self.space.points(np.reshape(instance_spans, (-1, 2, 3)))
-        others = (PLANE, [_EVERYWHERE] * len(gathered.planes)), (SOLID, solid_boxes), (INSTANCE, instance_boxes)
+        others: Any = (PLANE, [_EVERYWHERE] * len(gathered.planes)), (SOLID, solid_boxes), (INSTANCE, instance_boxes)
         sizes = [main.count, *(len(corners) for _, corners in others), *(model.count for model in shared)]
         ends = list(itertools.accumulate(sizes))
         boxes = Table.empty(F32, FLOATS * ends[-1])
@@ -115,15 +115,16 @@ class Prepared:
         world.everything = Shortlist(count=TOO_MANY)
         if ends[2] <= FEW:
             primitives = boxes.array.view(np.int32)[PRIMITIVE_LANE::FLOATS][: ends[2]]
-            world.everything = Shortlist(count=ends[2], primitives=np.resize(primitives, FEW))
+            world.everything = Shortlist(count=ends[2], skipped=NOTHING, primitives=np.resize(primitives, FEW))
         world.forest = Forest(nodes=build_trees(boxes, ends[2:], job, threads), true_lanes=TRUE_LANES)
 
     def _plane_table(self, gathered: Gathered) -> Table[PlaneRow]:
         rows = []
         for number in gathered.planes:
             plane, matrix = self.parts[number].placed[:2]
-            normal = apply_to_normals(matrix, plane.normal)  # type: ignore[union-attr]
-            offset = normal @ self.space.points(apply(matrix, plane.point))  # type: ignore[union-attr]
+            assert isinstance(plane, Plane)
+            normal = apply_to_normals(matrix, plane.normal)
+            offset = np.dot(normal, self.space.points(apply(matrix, plane.point)))
             rows.append(PlaneRow(normal=normal, offset=offset, part=number))
         return PlaneRow.table(rows)
 
@@ -150,7 +151,7 @@ class Prepared:
         extras.has_glass = any(material.transparency for material in materials)
 
         painted_meshes = any(part.colors >= 0 and hasattr(part.placed.shape, "faces") for part in self.parts)
-        tables = extras.cones, extras.solids, extras.instances, extras.normals
+        tables: Any = extras.cones, extras.solids, extras.instances, extras.normals
         self.needs_extras = (
             any(map(len, tables))
             or any(map(needs_extras, materials))

@@ -45,15 +45,17 @@ def closest_intersection(
 
 
 @inline
-def any_intersection(world: World, extras: Extras | None, ray: Ray, reach: Float, nearby: float) -> Hit:
+def any_intersection(
+    world: World, extras: Extras | None, among: Shortlist, ray: Ray, reach: Float, nearby: float
+) -> Hit:
     """Some opaque primitive within `reach`, whichever is found first."""
-    return _search(world, extras, world.everything, ray, reach, nearby, True)
+    return _search(world, extras, among, ray, reach, nearby, True)
 
 
 @function
 def draw_up_shortlist(shortlist: Shortlist, world: World, outermost: Ray, bounded: bool) -> None:
     """For rays that, if `bounded`, lie between these, whose directions needn't have a length of 1."""
-    walk, reach, listed = local(Walk), splat(FAR), 0
+    walk, reach, listed, shortlist.skipped = local(Walk), splat(FAR), 0, NOTHING
     start_walk(walk, MAIN_TREE, outermost, reach, FAR)
     while bounded and walk.wide and _is_one_beam(walk) and listed <= FEW:
         for index in range(next_candidates(walk, world.forest, outermost, reach)):
@@ -86,6 +88,8 @@ def _search(
     else:
         hit = _no_hit(reach)
         for index in range(among.count):
+            if among.primitives[index] == among.skipped:
+                continue
             touched, t, primitive, part = _intersect(world, extras, None, among.primitives[index], ray, hit.reach)
             if touched:
                 hit = _keep_closer(hit, ray, t, primitive, NOTHING, _is_glass(world, extras, part), any_hit)

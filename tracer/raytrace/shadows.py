@@ -40,7 +40,9 @@ def _unshadowed(
     nearby: float,
 ) -> Vec3:
     if extras is None:
-        return _transmitted(world, extras, sample, ray, distance, lit, nearby)
+        return _transmitted(world, extras, sample, ray, distance, lit, nearby) if light.casts_shadows else splat(1.0)
+    if not light.casts_shadows:
+        return vec3(1.0, 1.0, 1.0)
     return _disc_seen(world, extras, rules, sample, light, ray, distance, lit, nearby)
 
 
@@ -51,15 +53,16 @@ def _transmitted(
     sample.counts[SHADOW_RAYS] += count_lanes(lit)
     # A light that lies in a surface, such as a ceiling, is not behind it.
     reach = where(lit, distance - 4.0 * uncertainty(ray, distance), OFF)
-    hit = any_intersection(world, extras, ray, reach, nearby)
-    share = where(hit.primitive == NOTHING, vec3(1.0, 1.0, 1.0), 0.0)
-    if extras is not None:
-        if hit.primitive[0] != NOTHING:
-            sample.blocker, sample.blocker_instance = hit.primitive[0], hit.instance[0]
-        tinted = hit.passed_glass & (hit.primitive == NOTHING)
-        if any_lane(tinted):
-            share *= _through_glass(world, extras, ray, where(tinted, reach, OFF), nearby)
-    return share
+    hit = any_intersection(world, extras, sample.onward, ray, reach, nearby)
+    share = where(hit.primitive == NOTHING, 1.0, 0.0)
+    if extras is None:
+        return share
+    if hit.primitive[0] != NOTHING:
+        sample.blocker, sample.blocker_instance = hit.primitive[0], hit.instance[0]
+    tinted = hit.passed_glass & (hit.primitive == NOTHING)
+    if any_lane(tinted):
+        return _through_glass(world, extras, ray, where(tinted, reach, OFF), nearby) * share
+    return vec3(share, share, share)
 
 
 @function
@@ -123,5 +126,7 @@ def open_sky(
         u, v = shifted_lattice(sample.index + step * rules.samples, count * rules.samples, seed)
         x, y = on_disc(u, v)
         direction = normalize(across * x + up * y + normal * sqrt(1.0 - u))
-        escaped += any_intersection(world, extras, Ray(origin, direction), reach, APART).primitive == NOTHING
+        escaped += (
+            any_intersection(world, extras, sample.onward, Ray(origin, direction), reach, APART).primitive == NOTHING
+        )
     return escaped * (1.0 / count)

@@ -125,4 +125,6 @@ def own_normal(step: Step, point: Vec3) -> Vec3:
 
 def fill_affines(rows: Any, matrices: Any) -> None:
     matrices = np.reshape(matrices, (-1, 4, 4))
-    rows["x"], rows["y"], rows["z"], rows["shift"] = *np.moveaxis(matrices[:, :3, :3], 1, 0), matrices[:, :3, 3]
+    for row, axis in enumerate("xyz"):
+        rows[axis] = matrices[:, row, :3]
+    rows["shift"] = matrices[:, :3, 3]

@@ -4,8 +4,8 @@ from typing import Any
 
 from tracer.compute.across import any_lane, first_lane
 from tracer.compute.jit import function, inline
-from tracer.compute.lanes import Float, Int, Mask, maximum, splat, sqrt, where
-from tracer.compute.tables import F32, Record, Table
+from tracer.compute.lanes import Float, Int, Mask, copysign, inverse_sqrt, maximum, splat, sqrt, where
+from tracer.compute.tables import F32, Int32, Record, Table
 from tracer.compute.vec3 import Vec3, dot, largest_component, length, normalize, vec3
 from tracer.raytrace.cones import cone_normal
 from tracer.raytrace.mappings import shape_mapping, triangle_mapping
@@ -41,6 +41,8 @@ class Contact(Record):
     margin: Float  # A ray that starts this far off the surface won't hit it again by rounding.
     size: F32  # of the smallest primitive, roughly
     part: Int
+    usual_material: Int32  # what lanes have until they are given another
+    sole: Int32  # the primitive that every ray hit, if rays that leave it can't meet it again; or else NOTHING
 
     # Set only when there are extras.
     from_outside: Float  # above 0 if the ray enters a solid here, below 0 if it leaves, 0 if that isn't known
@@ -60,36 +62,47 @@ def find_surface(contact: Contact, world: World, extras: Extras | None, ray: Ray
     surface, found = contact.surface, hit.primitive != NOTHING
     t = where(found, hit.t, 0.0)
     surface.point, contact.margin = point_at(ray, t), uncertainty(ray, t)
-    contact.face_normal, contact.size, contact.part = ray.direction, 1e30, 0
+    contact.size = 1e30
     if extras is not None:
         surface.normal = contact.lift = vec3(0.0, 0.0, 0.0)
-    remaining, material = splat(True), NOTHING
-    waiting = found
+    # The first primitive is given every lane, so that a packet which hits only one needs no blending.
+    contact.sole = hit.primitive[first_lane(found)]
+    waiting = found & ~_take_primitive(contact, world, extras, hit, first_lane(found), True)
     while any_lane(waiting):
-        lane = first_lane(waiting)
-        lanes = hit.primitive == hit.primitive[lane]
-        if extras is None:
-            outward, size, part = _basic_geometry(world, hit.primitive[lane], surface.point)
-        else:
-            lanes &= hit.instance == hit.instance[lane]
-            outward, size, part = _geometry(contact, world, extras, hit.primitive[lane], hit.instance[lane], lanes)
-        contact.face_normal = where(lanes, outward, contact.face_normal)
-        contact.size, contact.part = min(size[0], contact.size), where(lanes, part, contact.part)
-        if world.parts[part].material != material:  # It holds for the lanes to come too, until one differs.
-            material = world.parts[part].material
-            apply_material(surface, world.materials[material], remaining, extras)
-        if world.parts[part].colors != ABSENT:
-            color = _own_color(contact, world, extras, world.parts[part], hit.primitive[lane])
-            surface.color = where(lanes, color, surface.color)
-        waiting, remaining = waiting & ~lanes, remaining & ~lanes
+        contact.sole = NOTHING
+        waiting &= ~_take_primitive(contact, world, extras, hit, first_lane(waiting), False)
 
-    outward = normalize(contact.face_normal)
-    facing = -dot(outward, ray.direction)
-    contact.face_normal = outward * where(facing < 0.0, -1.0, 1.0)
+    facing = -dot(contact.face_normal, ray.direction)
+    if contact.sole & KIND_MASK == SPHERE and any_lane(found & (facing < 0.0)):
+        contact.sole = NOTHING
+    shrink = inverse_sqrt(maximum(dot(contact.face_normal, contact.face_normal), 1e-36))
+    contact.face_normal *= copysign(shrink, facing)
     if extras is None:
         surface.normal = contact.face_normal
     else:
-        _finish(contact, world, extras, found, facing, blur)
+        _finish(contact, world, extras, found, facing * shrink, blur)
+
+
+@inline
+def _take_primitive(contact: Contact, world: World, extras: Extras | None, hit: Hit, lane: int, first: bool) -> Mask:
+    """Fills in the lanes that hit what this one did, and gives them."""
+    surface, primitive = contact.surface, hit.primitive[lane]
+    same = hit.primitive == primitive
+    if extras is None:
+        outward, size, number = _basic_geometry(world, primitive, surface.point)
+    else:
+        same &= hit.instance == hit.instance[lane]
+        outward, size, number = _geometry(contact, world, extras, primitive, hit.instance[lane], same)
+    part, lanes = world.parts[number], splat(True) if first else same
+    contact.face_normal, contact.part = where(lanes, outward, contact.face_normal), where(lanes, number, contact.part)
+    contact.size = min(size[0], contact.size)
+    if first:
+        contact.usual_material = NOTHING if part.colors != ABSENT else part.material
+    if first or part.material != contact.usual_material:
+        apply_material(surface, world.materials[part.material], lanes, extras)
+    if part.colors != ABSENT:
+        surface.color = where(lanes, _own_color(contact, world, extras, part, primitive), surface.color)
+    return same
 
 
 @inline

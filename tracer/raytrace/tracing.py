@@ -31,6 +31,7 @@ class Rules(Record):
     depth: Int64
     cutoff: F32
     highlights: Flag
+    surveying: Flag  # for the depth, normal and object arrays
     occlusion: Int64
     occlusion_reach: F32
     sharing: Int64  # A pixel's soft shadows and occlusion take 1 / sharing as many rays for each sample.
@@ -51,6 +52,7 @@ class Sample(Record):
     first_normal: Vec3
     first_part: Int
     in_tile: Shortlist  # for the eye rays
+    onward: Shortlist  # for those that leave the latest hit
     counts: Annotated[Table[Int64], len(COUNTS)]
     events: Int64
     blocker: Int64  # the primitive that last stopped the shadow ray of lane 0

@@ -134,6 +134,6 @@ def _step(walk: Walk, forest: Forest, lane: int, index: int, top: int, found: in
     # A root is nobody's child, so 0 can mean none.
     met = where(children_met(beam, node, walk.reach[lane]), load8(node.children, 0), 0)
     store(walk.candidates, found, permute(met, load8(forest.true_lanes, CHILDREN * to_bits(met < 0))))
-    ordered = permute(met, splat8(node.order[beam.octant]) >> 4 * lane_index8() & 7)
+    ordered = permute(met, splat8(node.order[beam.octant]) >> 4 * lane_index8())
     store(walk.stacks, top, permute(ordered, load8(forest.true_lanes, CHILDREN * to_bits(ordered > 0))))
     return top + count_lanes(met > 0), found + count_lanes(met < 0)

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from tracer.compute.across import any_lane, count_lanes, greatest
 from tracer.compute.jit import inline
-from tracer.compute.lanes import Float, Mask, splat, where
+from tracer.compute.lanes import Float, Mask, maximum, splat, where
 from tracer.compute.tables import F64, Int64, Record, Table, local
 from tracer.compute.vec3 import Vec3, dot, largest_component, normalize, vec3
 from tracer.raytrace import journal
@@ -33,7 +33,8 @@ class Path(Record):
 
     origin: Vec3
     direction: Vec3
-    weight: Vec3  # 0 in lanes that have no ray
+    weight: Float  # 0 in lanes that have no ray
+    tint: Vec3  # from the glass that it has passed
     blur: Float  # a pixel's width at the origin
     nearby: F64
     kind: Int64  # the count that it belongs to
@@ -55,9 +56,10 @@ def trace_ray(
 ) -> Vec3:
     current, waiting = local(_Current).paths, local(_Waiting).paths
     color, path, count = vec3(0.0, 0.0, 0.0), current[0], 0
-    path.origin, path.direction, path.weight = eye.origin, eye.direction, where(live, vec3(1.0, 1.0, 1.0), 0.0)
+    path.origin, path.direction, path.weight = eye.origin, eye.direction, where(live, 1.0, 0.0)
     path.blur, path.nearby, path.kind, path.bounces = blur, FAR, EYE_RAYS, 0
     if extras is not None:
+        path.tint = vec3(1.0, 1.0, 1.0)
         start_in_air(path.media)
     while True:
         seen, reflected, refracted = _trace_step(world, extras, rules, sample, path, waiting[count])
@@ -76,11 +78,13 @@ def _trace_step(
 ) -> tuple[Vec3, bool, bool]:
     """What `path` adds to the pixel; whether it goes on, now as its reflection; and whether `refraction` does."""
     ray, weight = Ray(path.origin, path.direction), path.weight
-    live = largest_component(weight) > 0.0
+    live = weight > 0.0
     sample.counts[path.kind] += count_lanes(live)
-    journal.ray(extras, rules, sample, path.kind, path.bounces, ray, weight)
+    journal.ray(
+        extras, rules, sample, path.kind, path.bounces, ray, _tinted(extras, path, vec3(weight, weight, weight))
+    )
 
-    among = world.everything if path.bounces else sample.in_tile
+    among = sample.onward if path.bounces else sample.in_tile
     hit = closest_intersection(world, extras, among, ray, where(live, FAR, OFF), path.nearby)
     found = hit.primitive != NOTHING
     if path.bounces == 0:
@@ -89,14 +93,16 @@ def _trace_step(
     background = _background(world, extras, rules, ray, live & ~found)
     if not any_lane(found):
         journal.miss(extras, rules, sample, background)
-        return background * weight, False, False
+        return _tinted(extras, path, background * weight), False, False
 
     contact = local(Contact)
     surface = contact.surface
     path.blur += where(found, hit.t, 0.0) * rules.pixel_angle
     find_surface(contact, world, extras, ray, hit, path.blur)
+    if extras is None:  # Otherwise a ray may go into what it hit.
+        sample.onward.skipped = contact.sole
     journal.hit(extras, rules, sample, hit, contact)
-    if path.bounces == 0:
+    if rules.surveying:
         sample.first_normal, sample.first_part = surface.normal, contact.part
     path.nearby = max(_NEARBY_PIXELS * greatest(path.blur), _NEARBY_PRIMITIVES * contact.size)
     # Off the surface, and back along the ray too: in a corner, the point may have been rounded through the other wall.
@@ -107,14 +113,19 @@ def _trace_step(
     least = rules.cutoff if path.bounces < rules.depth else FAR
     weight = where(found, weight, 0.0)
     refracts = _refract(world, extras, contact, path, weight, least, refraction)
-    reflective = where(largest_component(weight) * surface.reflective > least, surface.reflective, 0.0)
+    reflective = where(weight * surface.reflective > least, surface.reflective, 0.0)
     own = _light_surface(world, extras, rules, sample, contact, path, mirrored, found)
     journal.blend(extras, rules, sample, contact, own, reflective)
 
-    seen = where(found, own * (1.0 - reflective) * weight, background * path.weight)
+    seen = _tinted(extras, path, where(found, own * (1.0 - reflective), background) * path.weight)
     path.direction, path.weight = _kept_outside(extras, mirrored, contact), weight * reflective
     path.kind, path.bounces = REFLECTION_RAYS, path.bounces + 1
     return seen, any_lane(reflective > 0.0), refracts
+
+
+@inline
+def _tinted(extras: Extras | None, path: Path, color: Vec3) -> Vec3:
+    return color if extras is None else color * path.tint
 
 
 @inline
@@ -153,18 +164,20 @@ def _light_surface(
 
 @inline
 def _refract(
-    world: World, extras: Extras | None, contact: Contact, path: Path, weight: Vec3, least: float, beyond: Path
+    world: World, extras: Extras | None, contact: Contact, path: Path, weight: Float, least: float, beyond: Path
 ) -> bool:
     """Shares the light out between reflection and refraction, and sets up the refracted rays, if there are any."""
     if extras is None:
         return False
-    surface, found = contact.surface, largest_component(weight) > 0.0
+    surface, found = contact.surface, weight > 0.0
     if not any_lane(found & (surface.transparency + surface.fresnel > 0.0)):
         return False
     beyond.direction = refract_ray(world, extras, contact, path.direction, found, path.media, beyond.media)
-    weight *= surface.color * ((1.0 - surface.reflective) * surface.transparency)
-    goes_on = found & (largest_component(weight) > least)
-    surface.transparency = where(goes_on | (largest_component(weight) <= 0.0), surface.transparency, 0.0)
+    tint = path.tint * surface.color
+    beyond.tint = tint * (1.0 / maximum(largest_component(tint), 1e-9))
+    weight *= largest_component(tint) * (1.0 - surface.reflective) * surface.transparency
+    goes_on = found & (weight > least)
+    surface.transparency = where(goes_on | (weight <= 0.0), surface.transparency, 0.0)
     beyond.origin, beyond.weight = surface.point - contact.face_normal * contact.margin, where(goes_on, weight, 0.0)
     beyond.blur, beyond.nearby, beyond.kind, beyond.bounces = path.blur, path.nearby, REFRACTION_RAYS, path.bounces + 1
     return any_lane(goes_on)

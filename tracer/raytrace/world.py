@@ -56,6 +56,7 @@ class Shortlist(Record):
     """All the primitives that some rays can hit, when they are so few that testing each beats walking the tree."""
 
     count: Int32  # or TOO_MANY
+    skipped: Int32  # one that the rays are known to miss
     primitives: Annotated[Table[Int32], FEW]
 
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from tracer.compute.across import any_lane
 from tracer.compute.functions import power, smoothstep
-from tracer.compute.jit import inline
-from tracer.compute.lanes import Float, Mask, maximum, minimum, splat, where
-from tracer.compute.vec3 import Vec3, dot, length, vec3
+from tracer.compute.jit import function, inline
+from tracer.compute.lanes import Float, Mask, inverse_sqrt, maximum, minimum, splat, where
+from tracer.compute.vec3 import Vec3, dot, vec3
 from tracer.scene.space import FAR
 from tracer.shading.lights import LightRow
 from tracer.shading.materials import Surface
@@ -22,7 +22,7 @@ def reflect_ray(direction: Vec3, normal: Vec3) -> Vec3:
 
 @inline
 def fresnel_share(ratio: Float, cos_in: Float, cos_out: Float) -> Float:
-    """The share of unpolarised light that is reflected, where `ratio` is this side's refractive index over the other's."""
+    """The share of unpolarised light that is reflected, at this `ratio` of near to far refractive index."""
     across = (ratio * cos_in - cos_out) / maximum(ratio * cos_in + cos_out, 1e-9)
     along = (cos_in - ratio * cos_out) / maximum(cos_in + ratio * cos_out, 1e-9)
     return 0.5 * (across * across + along * along)
@@ -34,13 +34,18 @@ def toward_light(light: LightRow, point: Vec3) -> tuple[Vec3, Float]:
     if light.is_directional:
         return light.position, splat(FAR)
     offset = light.position - point
-    distance = maximum(length(offset), 1e-15)
-    return offset * (1.0 / distance), distance
+    squared = maximum(dot(offset, offset), 1e-30)
+    return offset * inverse_sqrt(squared), squared * inverse_sqrt(squared)
 
 
 @inline
 def arriving(light: LightRow, to_light: Vec3, distance: Float) -> Float:
     """The share of a light's intensity that its cone and its falloff leave. For the book's lights, 1."""
+    return _faded(light, to_light, distance) if light.fades else splat(1.0)
+
+
+@function
+def _faded(light: LightRow, to_light: Vec3, distance: Float) -> Float:
     share = splat(1.0)
     if light.is_spot:
         share = smoothstep((-dot(to_light, light.axis) - light.edge_cosine) * light.edge_sharpness)
@@ -48,15 +53,6 @@ def arriving(light: LightRow, to_light: Vec3, distance: Float) -> Float:
         nearness = minimum(light.falloff / distance, 1e6)
         share *= nearness * nearness
     return share
-
-
-@inline
-def specular_term(mirrored: Vec3, to_light: Vec3, exponent: Float, lit: Mask) -> Float:
-    # The book mirrors the light and compares it with the view. Mirroring the view instead gives the same cosine,
-    # and serves for every light.
-    cosine = minimum(dot(mirrored, to_light), 1.0)
-    shines = lit & (exponent >= 0.0) & (cosine > 0.0) & (exponent * (1.0 - cosine) < _FAINTEST_HIGHLIGHT)
-    return where(shines, power(cosine, exponent), 0.0) if any_lane(shines) else splat(0.0)
 
 
 @inline
@@ -68,6 +64,7 @@ def compute_lighting(
     The engine supplies `unshadowed(context, index, to_light, distance, lit)`: the share of a light that gets there.
     """
     diffuse = specular = vec3(0.0, 0.0, 0.0)
+    least_cosine = where(surface.specular < 0.0, 2.0, maximum(1.0 - _FAINTEST_HIGHLIGHT / surface.specular, 0.0))
     for index in range(len(lights)):
         light = lights[index]
         to_light, distance = toward_light(light, surface.point)
@@ -77,12 +74,17 @@ def compute_lighting(
         if not any_lane(lit):
             continue
 
-        intensity = light.intensity * share
-        if light.casts_shadows:
-            intensity *= unshadowed(context, index, to_light, distance, lit)
-        intensity = where(lit, intensity, 0.0)
-        diffuse += intensity * where(lit, n_dot_l, 0.0)
-        specular += intensity * specular_term(mirrored, to_light, surface.specular, lit)
+        reaching = unshadowed(context, index, to_light, distance, lit) * where(lit, share, 0.0)
+        diffuse += light.intensity * (reaching * where(lit, n_dot_l, 0.0))
+
+        # The book mirrors the light and compares it with the view. Mirroring the view instead gives the same cosine,
+        # and serves for every light.
+        r_dot_v = dot(mirrored, to_light)
+        shines = lit & (r_dot_v > least_cosine)
+        if any_lane(shines):
+            specular += light.intensity * (
+                reaching * where(shines, power(minimum(r_dot_v, 1.0), surface.specular), 0.0)
+            )
     return diffuse, specular
 
 

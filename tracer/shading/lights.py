@@ -16,6 +16,7 @@ from tracer.scene.view import unit
 class LightRow(Record):
     is_directional: Flag
     casts_shadows: Flag
+    fades: Flag  # by a cone or a falloff
     is_spot: Flag
     position: Vector  # or, for a directional light, the unit vector toward it
     intensity: Vector
@@ -57,4 +58,5 @@ def _row(light: Any, space: Space) -> LightRow:
         outer, inner = (math.cos(math.radians(light.angle * share) / 2) for share in (1, 1 - light.softness))
         row.is_spot, row.axis = True, unit(np.subtract(light.look_at, light.position))
         row.edge_cosine, row.edge_sharpness = outer, 1 / max(inner - outer, 1e-7)
+    row.fades = row.is_spot or row.falloff > 0
     return row

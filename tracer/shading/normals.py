@@ -28,7 +28,7 @@ def corner_normals(mesh: Mesh) -> NDArray[np.float32] | None:
     corners = welded[mesh.faces]
     normals = np.empty((len(corners), 3, 3), np.float32)
     scratch = Table.empty(F32, corners.size), Table.empty(F32, corners.size), Table.empty(Int32, corners.size)
-    first_corner = Table(Int32, np.full(len(vertices), _NONE))
+    first_corner: Table[Int32] = Table(Int32, np.full(len(vertices), _NONE))
     least_cosine = math.cos(math.radians(mesh.crease)) - 1e-6
     _smooth(Table(F64, vertices), Table(Int32, corners), *scratch, first_corner, least_cosine, Table(F32, normals))
     return normals
