@@ -38,9 +38,14 @@ def _passes(nearness: Table[F32], width: int, column: Int, row: Int, own: Float)
     return where(nearness[place] > own, 0.0, 1.0)
 
 
-@function
+@inline
 def unshadowed(context: Any, light: int, to_light: Vec3, distance: Float, lit: Mask) -> Float:
     """For `compute_lighting`: the share of a light that reaches these points."""
+    return _look_up(context, light, to_light, lit) if len(context[0].maps) else splat(1.0)
+
+
+@function
+def _look_up(context: Any, light: int, to_light: Vec3, lit: Mask) -> Float:
     shadows, point, normal, pixel = context
     point += normal * (pixel * _LIFT_OFF_FACETS)
     cosine = dot(normal, to_light)

@@ -39,10 +39,10 @@ def _unshadowed(
     lit: Mask,
     nearby: float,
 ) -> Vec3:
-    if extras is None:
-        return _transmitted(world, extras, sample, ray, distance, lit, nearby) if light.casts_shadows else splat(1.0)
     if not light.casts_shadows:
         return vec3(1.0, 1.0, 1.0)
+    if extras is None:
+        return _transmitted(world, extras, sample, ray, distance, lit, nearby)
     return _disc_seen(world, extras, rules, sample, light, ray, distance, lit, nearby)
 
 
@@ -56,7 +56,7 @@ def _transmitted(
     hit = any_intersection(world, extras, sample.onward, ray, reach, nearby)
     share = where(hit.primitive == NOTHING, 1.0, 0.0)
     if extras is None:
-        return share
+        return vec3(share, share, share)
     if hit.primitive[0] != NOTHING:
         sample.blocker, sample.blocker_instance = hit.primitive[0], hit.instance[0]
     tinted = hit.passed_glass & (hit.primitive == NOTHING)
