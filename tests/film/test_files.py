@@ -36,7 +36,7 @@ def test_one_render_feeds_every_kind_of_file(tmp_path):
 
     with av.open(tmp_path / "a.mp4") as container:
         stream = container.streams.video[0]
-        assert (stream.codec.name, stream.format.name, stream.average_rate) == ("h264", "yuv420p", 30)
+        assert (stream.codec_context.name, stream.codec_context.pix_fmt, stream.average_rate) == ("h264", "yuv420p", 30)
         decoded = np.array([frame.to_ndarray(format="rgb24") for frame in container.decode(stream)], int)
     for picture, true in zip(decoded, expected, strict=True):
         middle = tuple(np.argwhere(true.min(axis=2) < 100).mean(axis=0).astype(int))

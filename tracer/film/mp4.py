@@ -37,8 +37,9 @@ def _write(path: Path, width: int, height: int, fps: Fraction) -> Generator[None
     with saving(path) as temporary:
         try:
             with av.open(str(temporary), "w", "mp4", options={"movflags": "faststart"}) as container:
-                stream: Any = container.add_stream("libx264", fps, _QUALITY | _COLORS)
-                stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
+                stream: Any = container.add_stream(
+                    "libx264", fps, _QUALITY | _COLORS, width=width, height=height, pix_fmt="yuv420p"
+                )
                 while (pixels := (yield)) is not None:
                     padding = (0, height - pixels.shape[0]), (0, width - pixels.shape[1]), (0, 0)
                     frame = av.VideoFrame.from_ndarray(np.pad(pixels[..., :3], padding, "edge"), "rgb24")

@@ -67,4 +67,4 @@ class File(Composite, frozen=True, dict=True):
     def __reduce__(self) -> Any:
         """A copy, perhaps on another machine, holds the shapes and needs no file."""
         placing = {name: getattr(self, name) for name in Composite.__struct_fields__}
-        return Group.from_table, ({"objects": [vars(self)["_held"]], **placing},)
+        return Group([vars(self)["_held"]], **placing).__reduce__()

@@ -7,9 +7,9 @@ rays find something new that runs on into a neighbour, that neighbour is refined
 import numpy as np
 from numpy.typing import NDArray
 
-from tracer.compute.across import any_lane, lane_index, to_bits
+from tracer.compute.across import greatest, lane_index, least, to_bits
 from tracer.compute.jit import function, inline
-from tracer.compute.lanes import WIDTH, Float, Int, Mask, maximum, splat
+from tracer.compute.lanes import WIDTH, Int, maximum, splat, where
 from tracer.compute.memory import load
 from tracer.compute.pixels import Frame
 from tracer.compute.sampling import lattice
@@ -19,6 +19,7 @@ from tracer.shading.antialiasing import bordered, edge_bits
 TILE = 32
 _NEW_IN_PIXEL, _NEW_IN_SAMPLE = 8, 32  # levels
 _RIM = 0.125  # of a pixel
+_DIAGONAL = 0.7  # A line whose slope is between this and its inverse is followed along both axes.
 
 
 class Refining(Record):
@@ -58,15 +59,18 @@ def follow_lines(refining: Refining, frame: Frame, x: int, y: int, samples: Int,
         return
     new, here, row = in_sample > _NEW_IN_SAMPLE, (y + 1) * (frame.width + 2) + x + 1, frame.width + 2
     across, down = lattice(lane_index(), WIDTH)
-    _pass_on(refining.wanted, here, 1, new, across)
-    _pass_on(refining.wanted, here, row, new, down)
+    left, right = least(where(new, across, 1.0)), greatest(where(new, across, 0.0))
+    top, bottom = least(where(new, down, 1.0)), greatest(where(new, down, 0.0))
+    if left <= right:
+        _pass_on(refining.wanted, here, 1, left, right, bottom - top)
+        _pass_on(refining.wanted, here, row, top, bottom, right - left)
 
 
 @inline
-def _pass_on(wanted: Table[U8], here: int, step: int, new: Mask, position: Float) -> None:
-    """To the neighbour on each side that the new samples touch, and to both if they run across the middle."""
-    crosses = any_lane(new & (position < 0.5)) and any_lane(new & (position > 0.5))
-    if crosses or any_lane(new & (position < _RIM)):
+def _pass_on(wanted: Table[U8], here: int, step: int, low: float, high: float, thickness: float) -> None:
+    """To the neighbour on each side that the new samples touch, and to both if they stretch along this axis."""
+    stretches = high - low >= _DIAGONAL * thickness
+    if stretches or low < _RIM:
         wanted[here - step] = 1
-    if crosses or any_lane(new & (position > 1 - _RIM)):
+    if stretches or high > 1 - _RIM:
         wanted[here + step] = 1
