@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint pictures
 
 demo: .venv/installed
 	$(BIN)/tracer render book/reflections -o reflections.png
@@ -15,6 +15,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+pictures: .venv/installed-dev
+	$(BIN)/python docs/make_pictures.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

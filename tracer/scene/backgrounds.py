@@ -5,7 +5,7 @@ from typing import Any
 
 from tracer.image.color import to_rgb
 from tracer.scene.fields import COLOR, Color, Intensity, Number, Picture
-from tracer.scene.value import Rule, Value, one_of, plain_word
+from tracer.scene.value import Rule, Value, one_of, one_of_schema, plain_word
 
 TRANSPARENT = "transparent"
 
@@ -26,10 +26,13 @@ class Environment(Value, frozen=True, eq=False):
     intensity: Intensity = 1.0
 
 
+_SKIES = Gradient, Environment
+
+
 def _read(given: Any) -> Any:
     if isinstance(given, Mapping | Value):
-        return one_of((Gradient, Environment), given)
+        return one_of(_SKIES, given)
     return TRANSPARENT if isinstance(given, str) and plain_word(given) == TRANSPARENT else to_rgb(given)
 
 
-BACKGROUND = Rule(_read, lambda of: {"anyOf": [COLOR.schema(of), of(Gradient), of(Environment)]})
+BACKGROUND = Rule(_read, lambda of: {"anyOf": [COLOR.schema(of), *one_of_schema(of, _SKIES)]})

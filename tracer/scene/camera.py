@@ -15,7 +15,7 @@ from tracer.scene.fields import (
     choice,
     number,
 )
-from tracer.scene.value import Rule, Value, one_of, plain_word
+from tracer.scene.value import Rule, Value, one_of, one_of_schema, plain_word
 
 BOOK_FOV = 53.13010235415598  # a 1×1 viewport at distance 1
 FieldOfView = Annotated[float, number(1e-4, 179.9)]
@@ -54,9 +54,12 @@ class AutoCamera(Value, frozen=True):
     orthographic: Flag = False
 
 
+_CAMERAS = Camera, AutoCamera
+
+
 def _read(given: Any) -> Any:
     frames_itself = isinstance(given, Mapping) and {"view", "zoom"} & {plain_word(str(key)) for key in given}
-    return one_of((Camera, AutoCamera), given, default=AutoCamera if frames_itself else Camera)
+    return one_of(_CAMERAS, given, default=AutoCamera if frames_itself else Camera)
 
 
-CAMERA = Rule(_read, lambda of: {"anyOf": [of(Camera), of(AutoCamera)]})
+CAMERA = Rule(_read, lambda of: {"anyOf": one_of_schema(of, _CAMERAS, *_CAMERAS)})

@@ -105,7 +105,7 @@ POINT = checked(XYZ, "three finite numbers, such as [0, 1, 2]")
 POINT_2D = checked(XY, "two finite numbers, such as [3, 4]")
 DIRECTION = checked(XYZ, "three finite numbers, not all 0", lambda v: v if max(map(abs, v)) >= 1 / LARGEST else None)
 COLOR = Rule(to_rgb, lambda of: {"anyOf": [{"type": "string"}, POINT.schema(of)], "description": "a colour"})
-PICTURE = Rule(read_picture, lambda of: {"type": "string", "description": "a picture's file"})
+PICTURE = Rule(read_picture, lambda of: {"type": ["string", "array"], "description": "a picture's file, or its rows"})
 
 Flag = Annotated[bool, FLAG]
 Number = Annotated[float, number()]

@@ -15,7 +15,7 @@ from tracer.scene.fields import (
     number,
     whole_number,
 )
-from tracer.scene.value import Rule, Value, one_of
+from tracer.scene.value import Rule, Value, one_of, one_of_schema
 
 if TYPE_CHECKING:
     from tracer.scene.view import View
@@ -63,7 +63,7 @@ class SpotLight(PointLight, frozen=True, kw_only=True):
 
 
 LIGHTS = AmbientLight, DirectionalLight, PointLight, SpotLight
-LIGHT = Rule(lambda given: one_of(LIGHTS, given), lambda of: {"anyOf": list(map(of, LIGHTS))})
+LIGHT = Rule(lambda given: one_of(LIGHTS, given), lambda of: {"anyOf": one_of_schema(of, LIGHTS)})
 
 
 def studio_lights(view: "View") -> tuple[Light, ...]:

@@ -9,7 +9,7 @@ import msgspec
 from tracer.errors import TracerError
 from tracer.image.picture import read_picture
 from tracer.scene.fields import COLOR, XY, Color, Flag, Picture, Positive, Share, checked, choice, list_of, number
-from tracer.scene.value import Rule, Value, one_of
+from tracer.scene.value import Rule, Value, one_of, one_of_schema
 
 MATTE = -1.0
 _REPEAT = checked(float | XY, "a number, or two", lambda n: (n, n) if isinstance(n, float) and abs(n) < 1e30 else n)
@@ -49,7 +49,7 @@ def _pattern(*classes: type[Value]) -> Rule:
             return Texture(read_picture(given))
         return one_of(classes, given, default=Texture)
 
-    return Rule(read, lambda of: {"anyOf": [{"type": "string"}, *map(of, classes)]})
+    return Rule(read, lambda of: {"anyOf": [{"type": "string"}, *one_of_schema(of, classes, Texture)]})
 
 
 class Material(Value, frozen=True):

@@ -24,7 +24,7 @@ from tracer.scene.fields import (
 )
 from tracer.scene.materials import Material
 from tracer.scene.transform import IDENTITY, Matrix, compose, then
-from tracer.scene.value import Rule, Value, one_of
+from tracer.scene.value import Rule, Value, one_of, one_of_schema
 
 MOST_NESTING = 32
 TOO_DEEP = f"is nested more than {MOST_NESTING} deep; flatten it, or stop a model containing itself"
@@ -80,7 +80,7 @@ def _read_shape(given: Any) -> Shape:
         _nesting.reset(token)
 
 
-SHAPE = Rule(_read_shape, lambda of: {"anyOf": list(map(of, Shape.kinds))})
+SHAPE = Rule(_read_shape, lambda of: {"anyOf": one_of_schema(of, Shape.kinds)})
 
 
 class Sphere(Shape, frozen=True):

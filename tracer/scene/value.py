@@ -14,7 +14,7 @@ class Rule(NamedTuple):
     """What a field accepts, attached as `Annotated[float, Rule(...)]`."""
 
     read: Callable[[Any], Any]  # gives the value to store, or raises TracerError; accepts what it gave
-    schema: Callable[[Callable[[type], dict[str, Any]]], dict[str, Any]]  # JSON Schema, given that of any Value class
+    schema: Callable[[Callable[..., dict[str, Any]]], dict[str, Any]]  # JSON Schema, given that of any Value class
 
 
 def plain_word(word: str) -> str:
@@ -94,6 +94,11 @@ def one_of(classes: Iterable[type[Value]], given: Any, default: type[Value] | No
     if cls := _spellings(classes).get(plain_word(str(word)).replace("_", "")):
         return cls.from_table(table)
     raise TracerError(f"{shown(word)} is unknown; {suggestion(word, map(type_name, classes))}", "type")
+
+
+def one_of_schema(of: Callable[..., Any], classes: Iterable[type[Value]], *untyped: type[Value]) -> list[Any]:
+    """What `one_of` accepts, as JSON Schemas. The `untyped` classes need no `type`."""
+    return [of(cls, typed=True) | ({} if cls in untyped else {"required": ["type"]}) for cls in classes]
 
 
 @functools.cache
