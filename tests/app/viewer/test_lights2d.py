@@ -31,7 +31,7 @@ def path(tmp_path):
 
 @pytest.fixture
 def controls(path):
-    return controls_for(tracer.Renderer(tracer.load(path)), (1000, 1000))
+    return controls_for(tracer.Renderer(tracer.load(path)), (320, 240))
 
 
 def drag(controls, start, *stops):
@@ -104,7 +104,7 @@ def test_what_is_printed_gives_the_picture_that_is_shown(controls):
 
 
 def test_walls_and_fans_are_drawn_only_when_asked_for_and_follow_the_size(path):
-    controls = controls_for(tracer.Renderer(tracer.load(path), size=(640, 480)), (1, 1))
+    controls = controls_for(tracer.Renderer(tracer.load(path)), (640, 480))
     assert not list(controls.sketch())
     controls.press_key("w")
     assert next(controls.sketch()).ends[0].tolist() == [[300, 120], [300, 280]]
@@ -113,6 +113,17 @@ def test_walls_and_fans_are_drawn_only_when_asked_for_and_follow_the_size(path):
     (fan,) = controls.sketch()
     assert isinstance(fan, Lines) and fan.ends[0, 0].tolist() == [120, 200]
     drag(controls, (120, 200), (140, 200))
+    assert printed(controls)["lights"][0]["position"] == [70, 100]
+
+
+@pytest.mark.parametrize("stated", ["size = [320, 240]", ""])
+def test_a_resized_window_gets_the_same_map_in_its_own_pixels(path, stated):
+    expected = tracer.render(tracer.load(path), size=(640, 500))
+    path.write_text(MAP.replace("size = [320, 240]", stated))
+    controls = controls_for(tracer.Renderer(tracer.load(path), size=(320, 240)), (320, 240))
+    controls.size = 640, 500
+    assert np.array_equal(picture(controls), expected)
+    drag(controls, (120, 210), (140, 210))
     assert printed(controls)["lights"][0]["position"] == [70, 100]
 
 
@@ -128,5 +139,7 @@ def test_in_a_real_window(view, path):
     assert table["lights"][0]["position"] == [100, 30] and table["walls"][0]["points"][0] == [190, 70]
     expected = np.asarray(tracer.render(scene.replace(**table)))
     viewer.wait_for_picture(expected)
+    viewer.xdotool("windowsize", viewer.window, 500, 300)
+    viewer.wait_for_picture(expected := np.asarray(tracer.render(scene.replace(**table), size=(500, 300))))
     viewer.key("w", "f")
     viewer.wait_for(lambda: (viewer.screenshot() != expected).any(axis=2).sum() > 1000, "the overlays")

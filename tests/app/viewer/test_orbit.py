@@ -47,7 +47,7 @@ def hold(controls, keys, seconds, steps=1):
 
 
 def answer(controls):
-    for work, then in controls.questions:
+    for work, then, _ in controls.questions:
         then(work(controls.renderer, t.Job()))
     controls.questions.clear()
 

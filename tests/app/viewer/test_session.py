@@ -237,6 +237,18 @@ def test_a_refusal_to_draw_is_shown_until_a_picture_succeeds(start, puppet):
     bench.until(lambda: not bench.readout.messages(), step=1)
 
 
+def test_an_engine_that_refuses_the_scene_gives_way_to_the_one_before(start):
+    scene = t.Scene([t.Difference([t.Sphere(), t.Sphere((1, 0, 0))])])
+    bench = start(lambda: [scene])
+    bench.at_rest()
+    bench.tap("tab")
+    bench.inputs.scroll((0, 0), 2)
+    shown = bench.at_rest()
+    assert np.array_equal(shown, t.render(scene, size=SIZE, camera=bench.session.controls.shot().camera))
+    assert "can't draw the difference" in bench.readout.messages()[0]
+    assert "ray tracer" in bench.session.controls.status()
+
+
 def test_a_snapshot_is_full_quality_and_never_replaces_a_file(bench, path):
     path.with_name("scene-1.png").write_text("mine")
     path.with_name("scene-2.png").symlink_to("nowhere")

@@ -1,6 +1,6 @@
 """Controls turn a user's keys and mouse into what to render. They know nothing of windows.
 
-Points are in the picture's pixels, from its top left corner. Keys have pyglet's names in lower case: "w", "1", "left",
+Points are in the window's pixels, from its top left corner. Keys have pyglet's names in lower case: "w", "1", "left",
 "delete", "lshift". The viewer keeps some for itself: see `SHARED_KEYS`.
 """
 
@@ -10,7 +10,6 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 from tracer.job import Job
 from tracer.renderer import Renderer
-from tracer.scene.scene import AnyScene
 
 # A scene's kind, and its controls.
 CONTROLS = {
@@ -37,7 +36,6 @@ class Shot(NamedTuple):
     camera: Any = None
     settings: Mapping[str, Any] = {}
     draft: Mapping[str, Any] = {}  # cheaper settings, used on top of those while things move
-    scene: AnyScene | None = None  # in place of the loaded one; each new one is prepared afresh
     # Brings the prepared engine up to date, on the thread that renders. Shots may be skipped or drawn twice,
     # so it must set the whole state rather than apply a step.
     update: Callable[[Renderer], None] | None = None
@@ -61,14 +59,14 @@ class Question(NamedTuple):
 
     work: Callable[[Renderer, Job], Any]  # runs on the thread that renders
     then: Callable[[Any], None]  # gets the answer, on the thread that takes events
+    otherwise: Callable[[], None] = lambda: None  # if the work is refused; the viewer shows why
 
 
 class Controls:
     """Shows a scene as it is. Subclasses override what they need, and call `changed` when the picture should change."""
 
     keys: ClassVar[Sequence[tuple[str, str]]] = ()  # for the overlay: each key or gesture, and what it does
-    follows_window: ClassVar[bool] = True  # if not, the picture keeps the scene's size and is scaled to fit
-    adapts_resolution: ClassVar[bool] = True  # a smaller `size` shows the same, only coarser
+    adapts_resolution: ClassVar[bool] = True  # whether drafts may be smaller than the window
     has_mouse_look: ClassVar[bool] = False  # M captures the mouse, whose movements then go to `look`
 
     def __init__(self, renderer: Renderer, size: Size) -> None:
@@ -80,6 +78,10 @@ class Controls:
 
     def changed(self) -> None:
         self.is_changed = True
+
+    @property
+    def is_shifted(self) -> bool:
+        return bool(self.held & {"lshift", "rshift"})
 
     def axis(self, less: str, more: str) -> int:
         """−1, 0 or 1, by which of two keys is down."""
@@ -136,5 +138,4 @@ class Controls:
 
 def controls_for(renderer: Renderer, size: Size) -> Controls:
     """Controls for a window of this size."""
-    cls = resolve_name(CONTROLS[renderer.scene.kind])
-    return cls(renderer, size if cls.follows_window else renderer.settings.size)
+    return resolve_name(CONTROLS[renderer.scene.kind])(renderer, size)

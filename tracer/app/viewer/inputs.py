@@ -3,20 +3,13 @@
 import math
 from collections.abc import Sequence
 
-from tracer.app.viewer.controls import SHARED_KEYS, Point, Pointer, Size
+from tracer.app.viewer.controls import SHARED_KEYS, Point, Pointer
 from tracer.app.viewer.pace import FRAME_SECONDS
 from tracer.app.viewer.session import Session
 
 _DOUBLE_CLICK_SECONDS = 0.4
 _DOUBLE_CLICK_PIXELS = 6
 _FRAME_KEYS = ((", .", "previous, next frame"), ("Home End", "first, last frame"), ("Space", "play or pause"))
-
-
-def fitted(size: Size, window: Size) -> tuple[int, int, int, int]:
-    """The left, top, width and height of a picture that is centred in a window, as large as it fits."""
-    scale = min(window[0] / size[0], window[1] / size[1])
-    width, height = max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
-    return (window[0] - width) // 2, (window[1] - height) // 2, width, height
 
 
 class Inputs:
@@ -89,36 +82,28 @@ class Inputs:
         is_double = is_second and last and math.dist(at, last[1]) <= _DOUBLE_CLICK_PIXELS
         self._click = None if is_double else (now, at, button)
         if (controls := self.session.controls) and not self.is_looking:
-            (controls.double_click if is_double else controls.press)(self._pointer(at, button=button))
+            (controls.double_click if is_double else controls.press)(Pointer(at, button=button))
 
     def move(self, at: Point, moved: Point, button: str = "") -> None:
         if self._click and math.dist(at, self._click[1]) > _DOUBLE_CLICK_PIXELS:
             self._click = None
         if not (controls := self.session.controls):
             return
-        pointer = self._pointer(at, moved, button)
         if self.is_looking:
-            controls.look(pointer.moved)
+            controls.look(moved)
         else:
-            (controls.drag if button else controls.hover)(pointer)
+            (controls.drag if button else controls.hover)(Pointer(at, moved, button))
 
     def release(self, at: Point, button: str) -> None:
         if self.session.controls:
-            self.session.controls.release(self._pointer(at, button=button))
+            self.session.controls.release(Pointer(at, button=button))
 
     def scroll(self, at: Point, steps: float) -> None:
         if self.session.controls and steps:
-            self.session.controls.scroll(self._pointer(at), steps)
+            self.session.controls.scroll(Pointer(at), steps)
 
     def _advance(self) -> None:
         """Called before the held keys change too, so that a key counts for exactly as long as it was down."""
         before, self._advanced_at = self._advanced_at, self.session.clock()
         if self._held and self.session.controls:
             self.session.controls.advance(self._advanced_at - before)
-
-    def _pointer(self, at: Point, moved: Point = (0.0, 0.0), button: str = "") -> Pointer:
-        assert self.session.controls
-        size = self.session.controls.size
-        left, top, width, _ = fitted(size, self.session.window_size or size)
-        scale = size[0] / width
-        return Pointer(((at[0] - left) * scale, (at[1] - top) * scale), (moved[0] * scale, moved[1] * scale), button)

@@ -11,10 +11,10 @@ from tracer.app.viewer.controls import Controls, Dots, Lines, Point, Pointer, Sh
 from tracer.light2d import Handle, Light, Scene2D, Wall, World
 from tracer.light2d.lights import FARTHEST
 from tracer.light2d.picking import Grip, grip_at
-from tracer.light2d.scene import MODES, MOST_LIGHTS
+from tracer.light2d.scene import MODES, MOST_LIGHTS, MapView
 from tracer.renderer import Renderer
 
-_REACH = 12  # of the pointer, in the picture's pixels
+_REACH = 12  # of the pointer, in the window's pixels
 _SCROLL_FACTOR = 1.1
 _DRAFT_RAYS = 16
 _BLUR = 2.0  # for a scene that has none
@@ -24,25 +24,31 @@ _WALL_INK, _GRIP_INK = (255, 255, 255, 220), (255, 220, 0, 255)
 
 class LightControls(Controls):
     keys = (
-        ("drag", "move a light, a wall or its end; elsewhere, draw a wall"),
-        ("double click, L", "add a light"),
-        ("right click, Delete", "remove a light or a wall"),
-        ("scroll", "the nearest light's radius; with Shift, its source's"),
-        ("1  2  3  4", "hard, soft, sampled or no shadows"),
+        ("Drag", "move a light, a wall or its end; elsewhere, draw a wall"),
+        ("Double-click, L", "add a light"),
+        ("Right-click, Delete", "remove"),
+        ("Wheel", "a light's radius (Shift: its source's)"),
+        ("1 2 3 4", "hard, soft, sampled, no shadows"),
         ("B", "blur"),
-        ("W  F", "show walls, fans"),
+        ("W F", "show walls, fans"),
     )
-    follows_window = adapts_resolution = False
+    adapts_resolution = False  # Another size would throw away every light's shadows.
 
     def __init__(self, renderer: Renderer, size: Size) -> None:
         super().__init__(renderer, size)
-        self.original = cast(Scene2D, renderer.scene)
-        self.view = self.original.view(size)
+        scene = cast(Scene2D, renderer.scene)
+        # Every map is scaled to the window, even one that `render` would crop.
+        self.original = scene.replace(map_size=scene.view(renderer.settings.size).map_size)
         self.shows_walls = self.shows_fans = False
         self._pointer = self.view.to_map(size[0] / 2, size[1] / 2)  # on the map, as all points here are
         self._shown: Scene2D | None = None
+        self._shown_size = size
         self.reset()
         self.world.fan(Light((0, 0), 1))  # Loads its kernels here, where the wait doesn't freeze the window.
+
+    @property
+    def view(self) -> MapView:
+        return self.original.view(self.size)
 
     def reset(self) -> None:
         self.world = World(self.original, shadows=self.renderer.settings.shadows or self.original.shadows)
@@ -108,22 +114,23 @@ class LightControls(Controls):
         if not self.world.lights:
             return
         light = min(self.world.lights, key=lambda light: math.dist(light.position, self.view.to_map(*pointer.at)))
-        if self.held & {"lshift", "rshift"}:
+        if self.is_shifted:
             light.source_radius = np.clip(light.source_radius + steps / self.view.scale, 0, FARTHEST)
         else:
             light.radius = np.clip(light.radius * _SCROLL_FACTOR**steps, 1 / self.view.scale, FARTHEST)
         self.changed()
 
     def shot(self) -> Shot:
-        scene, before = self.world.scene, self._shown
-        self._shown, is_sampled = scene, scene.shadows == "sampled"
+        scene = self.world.scene
+        is_sampled, is_new = scene.shadows == "sampled", scene is not self._shown or self.size != self._shown_size
+        self._shown, self._shown_size = scene, self.size
 
         def update(renderer: Renderer) -> None:
             renderer.engine().scene = scene
 
         return Shot(
             settings={"shadows": scene.shadows, "samples": self.renderer.settings.samples if is_sampled else None},
-            draft={"samples": _DRAFT_RAYS} if is_sampled and scene is not before else {},
+            draft={"samples": _DRAFT_RAYS} if is_sampled and is_new else {},
             update=update,
         )
 

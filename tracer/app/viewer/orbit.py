@@ -65,11 +65,11 @@ class OrbitControls(Controls):
             "2": {"shadows": not self.setting("shadows")},
             "3": {"depth": max(self.setting("depth") - 1, 0)},
             "4": {"depth": min(self.setting("depth") + 1, MOST_DEPTH)},
-            "tab": {"engine": "raster" if self.setting("engine") == "raytrace" else "raytrace"},
         }
         if key in switches:
-            self.switched |= switches[key]
-            self.changed()
+            self._switch(**switches[key])
+        elif key == "tab":
+            self._swap_engines()
         elif key == "f":
             self._frame_everything()
 
@@ -80,7 +80,7 @@ class OrbitControls(Controls):
             self._move(moves.turned, rightward * angle, upward * angle)
         across, above, ahead = self.axis("a", "d"), self.axis("q", "e"), self.axis("s", "w")
         if across or above or ahead:
-            seconds *= _HURRY if self.held & {"lshift", "rshift"} else 1
+            seconds *= _HURRY if self.is_shifted else 1
             view = self._pivoted_view()
             if view.camera.orthographic and ahead:  # Flying ahead would show no change.
                 self._zoom(_ZOOM_PER_SECOND ** (ahead * min(seconds, 1)))
@@ -92,7 +92,7 @@ class OrbitControls(Controls):
 
     def drag(self, pointer: Pointer) -> None:
         rightward, downward = np.divide(pointer.moved, self.size[1])
-        if pointer.button == "left" and not self.held & {"lshift", "rshift"}:
+        if pointer.button == "left" and not self.is_shifted:
             self._move(moves.orbited, math.pi * rightward, -math.pi * downward)
         else:  # What is at `look_at` stays under the cursor.
             view = self._pivoted_view()
@@ -157,6 +157,23 @@ class OrbitControls(Controls):
             name: getattr(camera, name) for name, _, default in camera.rules() if getattr(camera, name) != default
         }
         return rtoml.dumps({"camera": {"position": camera.position} | fields})
+
+    def _switch(self, **settings: Any) -> None:
+        self.switched |= settings
+        self.changed()
+
+    def _swap_engines(self) -> None:
+        """An engine that refuses the scene gives way to the one before, or the picture would freeze."""
+        before = self.setting("engine")
+        self._switch(engine="raster" if before == "raytrace" else "raytrace")
+        settings = self.renderer.settings.replace(**self.switched)
+        self.questions.append(
+            Question(
+                lambda renderer, job: renderer.engine(settings, job),
+                then=lambda engine: None,
+                otherwise=lambda: self._switch(engine=before),
+            )
+        )
 
     def _pivoted_view(self) -> View:
         """A scene's `look_at` often gives only a direction. Orbiting wants it at the subject's depth."""

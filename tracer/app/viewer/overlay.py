@@ -31,7 +31,7 @@ void main() {
 
 
 class Panel:
-    """Plain text on a dark ground. Laying text out is slow, so it is done only when something changes."""
+    """Text on a dark ground, at the top right or along the bottom."""
 
     def __init__(self, anchor: Literal["top", "bottom"]) -> None:
         self._anchor, self._batch = anchor, pyglet.graphics.Batch()
@@ -41,22 +41,23 @@ class Panel:
         self.height = 0
 
     def write(self, runs: Sequence[tuple[str, Ink]], y: int, width: int, density: float, ground: Ink) -> bool:
-        """Gives whether anything changed."""
+        """Gives whether anything changed. Laying text out is slow, so it is done only then."""
         if self._content == (content := (runs, y, width, density, ground)):
             return False
         for part in self._parts:
             part.delete()
         self._content, self._parts, self.height = content, [], 0
-        document = FormattedDocument()
+        is_top = self._anchor == "top"
+        document, align = FormattedDocument(), "right" if is_top else "left"
         for text, ink in runs:
-            document.insert_text(len(document.text), text, {"color": ink, "font_size": _FONT_POINTS})
+            document.insert_text(len(document.text), text, {"color": ink, "font_size": _FONT_POINTS, "align": align})
         if not document.text:
             return True
         padding = round(_PADDING * density)
         layout = TextLayout(
             document,
             x=padding,
-            y=y - padding if self._anchor == "top" else y + padding,
+            y=y - padding if is_top else y + padding,
             width=max(width - 2 * padding, 1),
             anchor_y=self._anchor,
             multiline=True,
@@ -65,7 +66,9 @@ class Panel:
             group=self._front,
         )
         self.height = layout.content_height + 2 * padding
-        box = 0, y - self.height if self._anchor == "top" else y, layout.content_width + 2 * padding, self.height
+        filled = layout.content_width + 2 * padding
+        # The top left corner is left for the ray caster's map.
+        box = (width - filled, y - self.height, filled, self.height) if is_top else (0, y, width, self.height)
         self._parts = [layout, pyglet.shapes.Rectangle(*box, color=ground, batch=self._batch, group=self._back)]
         return True
 
@@ -78,8 +81,7 @@ class Sketcher:
     def __init__(self) -> None:
         self._program = ShaderProgram(Shader(_VERTEX_SHADER, "vertex"), Shader(_FRAGMENT_SHADER, "fragment"))
 
-    def draw(self, sketch: Sequence[Lines | Dots], picture_size: Size, zoom: float) -> None:
-        """Into a viewport that holds the picture, at `zoom` times its size."""
+    def draw(self, sketch: Sequence[Lines | Dots], picture_size: Size, density: float) -> None:
         gl.glEnable(gl.GL_BLEND)
         gl.glBlendFunc(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA)
         with self._program:
@@ -90,7 +92,7 @@ class Sketcher:
                 self._program["ink"] = [channel / 255 for channel in marks.ink]
                 self._program["is_dot"] = isinstance(marks, Dots)
                 if isinstance(marks, Dots):
-                    gl.glPointSize(max(2 * marks.radius * zoom, 1))
+                    gl.glPointSize(max(2 * marks.radius * density, 1))
                 mode = gl.GL_POINTS if isinstance(marks, Dots) else gl.GL_LINES
                 vertices: Any = self._program.vertex_list(len(points), mode, position="f")
                 np.ctypeslib.as_array(vertices.position)[:] = points.ravel()

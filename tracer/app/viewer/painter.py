@@ -50,7 +50,6 @@ class Painter:
         self._refinements: list[Order] = []
         self._refining: Job | None = None
         self._draft_due = self._rest_at = -math.inf
-        self._substitute: Renderer | None = None  # for the last Shot that brought its own scene
 
     def update(self, controls: Controls, now: float) -> float:
         """Starts what is due. Gives the time of the next thing due, unless that waits for the worker."""
@@ -79,13 +78,6 @@ class Painter:
     def render(self, order: Order, job: Job, on_progress: Callable[[float, float], None] | None = None) -> Image:
         """For the worker's thread. `on_progress` gets the seconds spent drawing, and the share done."""
         renderer, shot = order.renderer, order.shot
-        if shot.scene is None or shot.scene is renderer.scene:
-            self._substitute = None
-        else:
-            if self._substitute is None or self._substitute.scene is not shot.scene:
-                self._substitute = Renderer(shot.scene, job=job)
-            self._substitute.settings = renderer.settings
-            renderer = self._substitute
         renderer.engine(order.settings(), job)  # so that preparing it doesn't count as a slow frame
         if shot.update:
             shot.update(renderer)

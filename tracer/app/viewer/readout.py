@@ -1,6 +1,7 @@
 """What the overlay says: speed, notices and errors."""
 
 import math
+from typing import Any
 
 from tracer.app.messages import say
 from tracer.app.viewer.painter import Picture
@@ -8,6 +9,7 @@ from tracer.app.viewer.painter import Picture
 _NOTICE_SECONDS = 6.0
 _MOST_NOTICES = 4
 _COUNTING_SECONDS = 0.5
+_PAUSE_SECONDS = 0.2  # A longer wait between pictures is the user's, and no part of a frame's time.
 
 
 class Readout:
@@ -16,23 +18,28 @@ class Readout:
         self.waiting_for = ""
         self.errors: dict[str, str] = {}  # by what failed; each stays until that succeeds
         self.notices: dict[str, float] = {}  # with the time at which each goes
-        self._counted_from, self._frames = math.inf, 0
+        self._rates = ""
+        self._shown_at = self._counted_from = -math.inf
+        self._frames = 0
 
     def count(self, picture: Picture, now: float, is_moving: bool) -> None:
-        """While things move, the rate is that of frames shown. At rest it is what the last picture would allow."""
-        seconds = picture.image.stats["render_seconds"]
-        if not is_moving or now < self._counted_from:
-            self._counted_from, self._frames = now if is_moving else math.inf, 0
-            rate = 1 / seconds
-        else:
-            self._frames += 1
-            if now < self._counted_from + _COUNTING_SECONDS:
-                return
-            rate, self._counted_from, self._frames = self._frames / (now - self._counted_from), now, 0
-        rays = sum(count for name, count in picture.image.stats.items() if name.endswith("_rays"))
-        parts = [f"{rate:.{0 if rate >= 10 else 1}f} frames/s", *[f"{rays / seconds / 1e6:.3g} M rays/s"] * (rays > 0)]
+        """While things move, the rate is that of frames shown. Otherwise it is what the last picture would allow."""
+        stats, before, self._shown_at = picture.image.stats, self._shown_at, now
+        self._frames += 1
+        if not is_moving or now - stats["render_seconds"] - before > _PAUSE_SECONDS:
+            self._restart(1 / stats["render_seconds"], stats)
+        elif now >= self._counted_from + _COUNTING_SECONDS:
+            self._restart(self._frames / (now - self._counted_from), stats)
+        elif not picture.is_finished:  # A draft's size may change with every frame, too fast to read.
+            return
         quality = "full quality" if picture.is_finished else f"draft at {picture.scale:.0%}"
-        self.speed = ", ".join([*parts, "{}×{}".format(*picture.image.size), quality])
+        self.speed = ", ".join([self._rates, "{}×{}".format(*picture.image.size), quality])
+
+    def _restart(self, frame_rate: float, stats: dict[str, Any]) -> None:
+        self._counted_from, self._frames = self._shown_at, 0
+        self._rates = f"{frame_rate:.{0 if frame_rate >= 10 else 1}f} frames/s"
+        if rays := sum(count for name, count in stats.items() if name.endswith("_rays")):
+            self._rates += f", {rays / stats['render_seconds'] / 1e6:.3g} M rays/s"
 
     def notify(self, text: str, now: float) -> None:
         if text not in self.notices:

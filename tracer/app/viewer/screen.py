@@ -10,7 +10,7 @@ from pyglet.window import key, mouse
 
 from tracer.app.viewer.canvas import Canvas
 from tracer.app.viewer.controls import Point, Size
-from tracer.app.viewer.inputs import Inputs, fitted
+from tracer.app.viewer.inputs import Inputs
 from tracer.app.viewer.overlay import Panel, Sketcher
 from tracer.app.viewer.session import Session
 
@@ -20,6 +20,7 @@ _WHITE, _YELLOW = (255, 255, 255, 255), (255, 214, 102, 255)
 _NO_BREAK = "\N{NO-BREAK SPACE}"
 _FIRST_SIZE = 800, 600  # until the scene's is known
 _SCREEN_SHARE = 0.9
+_ROOM_FOR_KEYS = 360, 270  # In a smaller window they would cover the picture.
 
 
 class Screen(pyglet.window.Window):
@@ -81,6 +82,8 @@ class Screen(pyglet.window.Window):
     def _write_panels(self, size: Size) -> bool:
         session, (width, height), density = self.session, size, self._density
         status, keys = (session.status(), self.inputs.keys()) if self.inputs.shows_help else ([], ())
+        if width < _ROOM_FOR_KEYS[0] * density or height < _ROOM_FOR_KEYS[1] * density:
+            keys = ()
         runs = []
         for name, use in keys:  # Lines break only between one key and the next.
             runs += [(f"{name} ".replace(" ", _NO_BREAK), _YELLOW), (use.replace(" ", _NO_BREAK) + "    ", _WHITE)]
@@ -90,16 +93,13 @@ class Screen(pyglet.window.Window):
         return self._messages.write([(messages, _WHITE)], self._keys.height, width, density, ground) or changed
 
     def on_draw(self) -> None:
-        session, window = self.session, self.get_framebuffer_size()
-        size = session.controls.size if session.controls else window
-        left, top, width, height = fitted(size, window)
-        if not self._drawn or (width, height) != window:
-            gl.glClear(gl.GL_COLOR_BUFFER_BIT)
+        size = self.get_framebuffer_size()
+        gl.glViewport(0, 0, *size)
         if self._drawn:
-            gl.glViewport(left, window[1] - top - height, width, height)
-            self.canvas.draw((width, height))
-            self._sketcher.draw(session.sketch, size, width / size[0])
-        gl.glViewport(0, 0, *window)
+            self.canvas.draw(size)
+            self._sketcher.draw(self.session.sketch, size, self._density)
+        else:
+            gl.glClear(gl.GL_COLOR_BUFFER_BIT)
         for panel in self._status, self._keys, self._messages:
             panel.draw()
 

@@ -10,7 +10,7 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Any
 
-from tracer.app.viewer.controls import Controls, Dots, Lines, Size
+from tracer.app.viewer.controls import Controls, Dots, Lines, Question, Size
 from tracer.app.viewer.loader import Load, Loader
 from tracer.app.viewer.painter import REST_SECONDS, Order, Painter, Picture
 from tracer.app.viewer.readout import Readout
@@ -18,6 +18,7 @@ from tracer.app.viewer.snapshot import save_snapshot
 from tracer.app.viewer.worker import Worker
 from tracer.errors import TracerError, TracerWarning
 from tracer.job import Job
+from tracer.renderer import Renderer
 
 _PLAYING_SECONDS = 1 / 30  # for each frame of a trajectory, at the least
 
@@ -49,13 +50,11 @@ class Session:
         now, controls = self.clock(), self.controls
         due = [self._play(now), self.loader.update(self.window_size, now), self.readout.update(now)]
         if controls:
-            if controls.follows_window and self.window_size and controls.size != self.window_size:
+            if self.window_size and controls.size != self.window_size:
                 controls.size = self.window_size
                 controls.changed()
             while controls.questions:
-                work, then = controls.questions.pop(0)
-                self._painter.make_way()
-                self._worker.start(partial(work, controls.renderer), then, self._notify)
+                self._ask(controls.questions.pop(0), controls.renderer)
             was_changed = controls.is_changed
             due.append(self._painter.update(controls, now))
             if was_changed and not controls.is_changed:
@@ -120,6 +119,14 @@ class Session:
 
     def _notify(self, text: str) -> None:
         self.readout.notify(text, self.clock())
+
+    def _ask(self, question: Question, renderer: Renderer) -> None:
+        def refused(problem: str) -> None:
+            self._notify(problem)
+            question.otherwise()
+
+        self._painter.make_way()
+        self._worker.start(partial(question.work, renderer), question.then, refused)
 
     def _play(self, now: float) -> float:
         is_shown = self.controls and not self.controls.is_changed

@@ -22,7 +22,7 @@ _SIGNIFICANT_DIGITS = 5  # of a position, relative to the wall's height
 
 class WalkControls(Controls):
     keys = (
-        ("W A S D", "walk; faster with Shift"),
+        ("WASD", "walk (Shift: faster)"),
         ("Arrows", "walk and turn"),
         ("Drag", "turn"),
         ("Wheel", "field of view"),
@@ -51,7 +51,7 @@ class WalkControls(Controls):
     def advance(self, seconds: float) -> None:
         self._turn(self.axis("right", "left") * _DEGREES_PER_SECOND * seconds)
         if step := complex(self.axis("s", "w") or self.axis("down", "up"), self.axis("d", "a")):
-            length = _PACE * self.scene.wall_height * seconds * (_HURRY if self.held & {"lshift", "rshift"} else 1)
+            length = _PACE * self.scene.wall_height * seconds * (_HURRY if self.is_shifted else 1)
             step *= heading(self.angle) * length / abs(step)
             self.position = slide(self.field, self.position, step, _BODY_RADIUS * self.scene.wall_height)
             self._moved()
