@@ -41,6 +41,25 @@ def test_the_field_is_negative_in_walls_and_never_reaches_past_one():
             assert field.distance(point) <= field.cast(point, np.arange(360)).min() + 1e-9
 
 
+@pytest.mark.parametrize("turn", [0, 31])
+def test_walls_that_coincide_are_kept_once(turn):
+    rooms = [Rect((x, 0), (80, 6)) for x in np.random.default_rng(0).uniform(0, 10, 300)]
+    field = DistanceField((Everywhere() - functools.reduce(operator.or_, rooms * 2)).rotated(turn))
+    angles = np.linspace(10, 170, 200)
+    np.testing.assert_allclose(field.cast((0, 0), angles + turn), 3 / np.sin(np.radians(angles)), rtol=1e-9)
+    cells = field.tree.cells.array
+    beside = cells[(cells["first_child"] == 0) & (np.hypot(cells["x"], cells["y"]) < 15)]
+    assert 0 < beside["step_count"].max() <= 7
+
+
+def test_a_chain_of_shapes_that_each_reach_a_little_farther_is_pruned():
+    rooms = [Circle((0, 0), radius) for radius in np.linspace(5, 10, 500)]
+    field = DistanceField(Everywhere() - functools.reduce(operator.or_, rooms))
+    np.testing.assert_allclose(field.cast((0, 0), np.arange(360)), 10)
+    cells = field.tree.cells.array
+    assert cells["step_count"][cells["first_child"] == 0].max() < 100
+
+
 def test_distances_to_single_shapes():
     assert DistanceField(Rect((1, 1), (4, 2))).distance([(1, 1), (5, 1), (6, 6)]).tolist() == [-1, 2, 5]
     assert DistanceField(Circle((1, 1), 2)).distance([(1, 1), (4, 5)]).tolist() == [-2, 3]

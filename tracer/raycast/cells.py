@@ -11,6 +11,7 @@ from tracer.raycast.program import evaluate, prune
 OVERLAP = 1.01  # A cell's program holds a little past its edges, so that a ray can step well clear of it.
 _FEW_STEPS = 7  # four shapes, as meet at a corner of a grid
 _FINEST = 1 / 64  # of a cell's smallest shape: outlines that coincide can't be parted by splitting
+_COINCIDENT = 1 / 16  # of the tolerance, so that taking one outline for another makes no wall
 _CELLS_PER_STEP, _STEPS_PER_STEP, _SPARE = 8, 128, 32768  # what the tree may grow to
 
 
@@ -81,7 +82,8 @@ def _fill_child(tree: Tree, parent: Cell, quadrant: int, first_step: int) -> int
     child.half_side, child.first_step, child.first_child = half_side, first_step, 0
     radius = half_side * OVERLAP * math.sqrt(2) + 2 * tree.tolerance
     program, kept = rest(tree.steps, parent.first_step), rest(tree.steps, first_step)
-    child.distance, count = prune(tree.outlines, program, parent.step_count, complex(child.x, child.y), radius, kept)
+    center, tie = complex(child.x, child.y), _COINCIDENT * tree.tolerance
+    child.distance, count = prune(tree.outlines, program, parent.step_count, center, radius, tie, kept)
     child.step_count = count if abs(child.distance) <= radius else 0
     return child.step_count
 

@@ -79,7 +79,7 @@ class RayCaster:
             pixels,
             color=np.divide(pixels, 255, dtype=np.float32) if "color" in settings.outputs else None,
             depth=self._depth(viewport, slices) if "depth" in settings.outputs else None,
-            stats={"primary_rays": len(slices) * samples},
+            stats={"eye_rays": len(slices) * samples},
             svg=functools.partial(to_svg, slices, self.world.textures, self.scene, len(pixels), overhead),
         )
 

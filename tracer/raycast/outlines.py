@@ -5,7 +5,7 @@ All of it is float64. Points and directions are complex numbers, x + yj.
 
 import math
 
-from tracer.compute.jit import inline
+from tracer.compute.jit import function, inline
 from tracer.compute.tables import F64, Int32, Record
 
 RECT, CIRCLE, EVERYWHERE = range(3)
@@ -51,6 +51,30 @@ def signed_distance(outline: Outline, point: complex) -> float:
     else:
         distance = -ENDLESS
     return outline.sign * distance
+
+
+@inline
+def _is_copy(a: Outline, b: Outline) -> bool:
+    same_size = a.kind == b.kind and a.half_width == b.half_width and a.half_height == b.half_height
+    return same_size and a.x == b.x and a.y == b.y and a.cosine == b.cosine and a.sine == b.sine and a.sign == b.sign
+
+
+@function
+def coincide(a: Outline, b: Outline, center: complex, radius: float, tie: float) -> bool:
+    """Whether two outlines give the same distances, within `tie`, all over the square inside this circle."""
+    if _is_copy(a, b):
+        return True
+    at_center, to_corner = signed_distance(a, center), radius * math.sqrt(0.5) * (1 + 1j)
+    if abs(at_center - signed_distance(b, center)) > tie:
+        return False
+    mean = 0.0
+    for _ in range(4):
+        at_corner = signed_distance(a, center + to_corner)
+        if abs(at_corner - signed_distance(b, center + to_corner)) > tie:
+            return False
+        mean, to_corner = mean + at_corner / 4, to_corner * 1j
+    # The distance from a convex shape is convex, so it is flat if the centre has the mean of the corners.
+    return abs(mean - at_center) <= tie
 
 
 @inline

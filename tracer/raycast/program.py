@@ -5,7 +5,7 @@ from typing import Annotated
 
 from tracer.compute.jit import inline
 from tracer.compute.tables import F64, Int32, Int64, Record, Table, local
-from tracer.raycast.outlines import Outline, next_crossing, signed_distance
+from tracer.raycast.outlines import Outline, coincide, next_crossing, signed_distance
 from tracer.raycast.shapes import MOST_SHAPES
 
 LESSER, GREATER = -1, -2  # Any other step is the index of an outline.
@@ -62,19 +62,29 @@ def steady_until(
 
 @inline
 def prune(
-    outlines: Table[Outline], steps: Table[Int32], count: int, center: complex, radius: float, kept: Table[Int32]
+    outlines: Table[Outline],
+    steps: Table[Int32],
+    count: int,
+    center: complex,
+    radius: float,
+    tie: float,
+    kept: Table[Int32],
 ) -> tuple[float, int]:
-    """Writes to `kept` a shorter program that gives the same distances within `radius` of `center`.
+    """Writes to `kept` a shorter program that gives the same distances in the square inside this circle.
 
-    A distance changes no faster than the point moves, so an operand that loses by more than twice the radius at the
-    centre loses everywhere. Gives the distance at the centre, and how many steps were kept.
+    A distance changes no faster than the point moves, so one that is more than the diameter from another at the centre
+    never meets it. Gives the distance at the centre, and how many steps were kept.
     """
+    result, _ = evaluate(outlines, steps, count, center, tie)
     stack, top, end = local(_Stack), -1, 0
     for place in range(count):
         step = kept[end] = steps[place]
         if step >= 0:
+            distance = signed_distance(outlines[step], center)
+            if abs(distance - result) > 2 * radius:  # It never decides the result, so it may as well be infinite.
+                distance = math.copysign(math.inf, distance - result)
             top += 1
-            stack.distances[top], stack.notes[top] = signed_distance(outlines[step], center), end
+            stack.distances[top], stack.notes[top] = distance, end
             end += 1
             continue
         top -= 1
@@ -82,7 +92,10 @@ def prune(
         first_start, second_start = stack.notes[top], stack.notes[top + 1]
         second_wins = (second < first) == (step == LESSER)
         stack.distances[top] = second if second_wins else first
-        if abs(first - second) <= 2 * radius:
+        apart = math.inf if math.isinf(first) else abs(first - second)
+        if apart <= tie and _merged(outlines, kept, second_start, end, center, radius, tie):
+            end = second_start
+        elif apart <= 2 * radius:
             end += 1
         elif second_wins:
             for moved in range(end - second_start):
@@ -90,4 +103,21 @@ def prune(
             end -= second_start - first_start
         else:
             end = second_start
-    return stack.distances[0], end
+    return result, end
+
+
+@inline
+def _merged(
+    outlines: Table[Outline], kept: Table[Int32], second: int, end: int, center: complex, radius: float, tie: float
+) -> bool:
+    """In `a b op` or `… a op b op`, where a and b coincide, leaves in a's place the later one, whose paint shows.
+
+    No splitting of cells could part them. The second operand starts at `second`, and its operator is at `end`.
+    """
+    first = second - 2 if kept[second - 1] == kept[end] else second - 1
+    if end > second + 1 or kept[first] < 0:
+        return False
+    if not coincide(outlines[kept[first]], outlines[kept[second]], center, radius, tie):
+        return False
+    kept[first] = max(kept[first], kept[second])
+    return True
