@@ -78,6 +78,15 @@ def test_random_walls_against_plain_counting(seed):
     assert_matches_counting(random_walls(seed, 12), (45.3, 38.1), [1, 4, 9, 16, 30, 70][seed], seed)
 
 
+@pytest.mark.parametrize("length", [1, 6])
+def test_a_crowd_of_walls_inside_the_disc(length):
+    random = np.random.default_rng(length)
+    starts = random.uniform(25, 55, (70, 2))
+    crowd = np.stack([starts, starts + random.uniform(-length, length, (70, 2))], axis=1)
+    scene = [*crowd, *crowd[:5], [(70, 20), (72, 45)]], (40.2, 39.7), 18
+    assert_allclose(shares(*scene), shares(*scene, shadows="sampled", render={"samples": 4096}), atol=0.015)
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_soft_is_close_to_sampled(seed):
     random = np.random.default_rng(seed)

@@ -15,6 +15,7 @@ from tracer.compute.memory import copy, fetch_add, rest, store
 from tracer.compute.sampling import pixel_seed
 from tracer.compute.tables import F32, F64, Int32, Int64, Record, Table, local
 from tracer.compute.workers import Tasks, cancelled, claim, core_count
+from tracer.light2d.blockers import Blockers
 from tracer.light2d.gaps import Gaps
 from tracer.light2d.layer import DARK, LIT, MIXED, TILE, TILE_PIXELS, Layer
 from tracer.light2d.occluders import Occluder, reaches
@@ -22,7 +23,8 @@ from tracer.light2d.sampled import sampled_share
 from tracer.light2d.soft import visible_share
 
 _PACKET, _PATCH, _BLOCK = TILE // 4, TILE * 4, TILE * 16
-_LISTS = 7  # of walls for the block, a patch, a tile and a packet, and of the squares they touch for the first three
+# Of walls for the block, a patch, a tile and a packet; of the squares they touch, for the first three; and of blockers.
+_LISTS = 8
 
 
 class Disc(Record):
@@ -42,6 +44,16 @@ class _Scratch(Record):
     threads: Annotated[Table[Int64], 1]
     lists: Table[Int32]
     intervals: Table[Float]
+    wall_ends: Table[F32]
+
+
+class _Desk(Record):
+    """One thread's part of that."""
+
+    gaps: Gaps
+    blockers: Blockers
+    room: Int64
+    lists: Table[Int32]
 
 
 class _Packet(Record):
@@ -92,8 +104,8 @@ def _narrow(square: int, listed: Table[Int32], count: int, touched: Table[Int32]
 
 
 @function
-def _shade_tile(disc: Disc, left: int, top: int, listed: Table[Int32], count: int, room: int, gaps: Gaps) -> None:
-    layer, packet = disc.layer, local(_Packet)
+def _shade_tile(disc: Disc, left: int, top: int, listed: Table[Int32], count: int, desk: _Desk) -> None:
+    layer, packet, room = disc.layer, local(_Packet), desk.room
     tile = left // TILE * layer.rows + top // TILE
     if not count:
         layer.states[tile] = LIT
@@ -117,7 +129,7 @@ def _shade_tile(disc: Disc, left: int, top: int, listed: Table[Int32], count: in
                 seed = pixel_seed(pixel_x, pixel_y) * disc.jitter
                 shares = sampled_share(disc.walls, few, kept, x, y, disc.rays, seed, disc.glow)
             else:
-                shares = visible_share(disc.walls, few, kept, x, y, gaps)
+                shares = visible_share(disc.walls, few, kept, x, y, desk.gaps, desk.blockers)
         some_light |= shares > 0.0
         store(packet.shares, 0, shares)
         for line in range(_PACKET):
@@ -126,14 +138,22 @@ def _shade_tile(disc: Disc, left: int, top: int, listed: Table[Int32], count: in
     layer.states[tile] = MIXED if any_lane(some_light) else DARK
 
 
+@inline
+def _take_desk(desk: _Desk, scratch: _Scratch) -> None:
+    room, gaps, blockers = scratch.room, desk.gaps, desk.blockers
+    start = fetch_add(scratch.threads, 0, 1) * room
+    desk.room, desk.lists = room, rest(scratch.lists, _LISTS * start)
+    gaps.starts, gaps.ends = rest(scratch.intervals, 2 * start), rest(scratch.intervals, 2 * start + room)
+    ends, blockers.found = rest(scratch.wall_ends, 4 * start), rest(desk.lists, (_LISTS - 1) * room)
+    blockers.ax, blockers.ay = ends, rest(ends, room)
+    blockers.bx, blockers.by = rest(ends, 2 * room), rest(ends, 3 * room)
+
+
 @kernel
 def _shade(tasks: Tasks, discs: Table[Disc], across: int, down: int, scratch: _Scratch) -> None:
-    thread, room, gaps = fetch_add(scratch.threads, 0, 1), scratch.room, local(Gaps)
-    gaps.starts, gaps.ends = (
-        rest(scratch.intervals, 2 * thread * room),
-        rest(scratch.intervals, (2 * thread + 1) * room),
-    )
-    of_block = rest(scratch.lists, _LISTS * thread * room)
+    desk = local(_Desk)
+    _take_desk(desk, scratch)
+    room, of_block = desk.room, desk.lists
     of_patch, of_tile = rest(of_block, 2 * room), rest(of_block, 4 * room)
     for place in range(room):
         of_block[place] = place
@@ -148,7 +168,7 @@ def _shade(tasks: Tasks, discs: Table[Disc], across: int, down: int, scratch: _S
             while tiles and not cancelled(tasks):
                 tile, tiles = lowest_bit(tiles), tiles & (tiles - 1)
                 kept = _narrow(tile, of_patch, count, rest(of_patch, room), of_tile)
-                _shade_tile(disc, x + tile % 4 * TILE, y + tile // 4 * TILE, of_tile, kept, room, gaps)
+                _shade_tile(disc, x + tile % 4 * TILE, y + tile // 4 * TILE, of_tile, kept, desk)
 
 
 def shade_discs(discs: list[Disc], threads: int | None, **how: Any) -> None:
@@ -159,5 +179,5 @@ def shade_discs(discs: list[Disc], threads: int | None, **how: Any) -> None:
     threads = min(threads or core_count(), count)
     room = (max(len(disc.walls) for disc in discs) // WIDTH + 1) * WIDTH  # No two threads share a cache line.
     lists, intervals = Table.empty(Int32, _LISTS * room * threads), Table.empty(Float, 2 * room * threads)
-    scratch = _Scratch(room=room, lists=lists, intervals=intervals)
+    scratch = _Scratch(room=room, lists=lists, intervals=intervals, wall_ends=Table.zeros(F32, 4 * room * threads))
     workers.run(_shade, count, Disc.table(discs), across, down, scratch, threads=threads, **how)

@@ -13,6 +13,7 @@ from tracer.compute.functions import arctan2, clamp
 from tracer.compute.jit import function, inline
 from tracer.compute.lanes import Float, copysign, float_bits, maximum, minimum, rounded_product, splat, sqrt, where
 from tracer.compute.tables import Int32, Table
+from tracer.light2d.blockers import Blockers, blockers_of, line_up
 from tracer.light2d.gaps import Gaps, count_gaps, cover, gap, uncover
 from tracer.light2d.occluders import Occluder
 
@@ -130,7 +131,9 @@ def _hidden_by(
 
 
 @inline
-def visible_share(walls: Table[Occluder], listed: Table[Int32], count: int, x: Float, y: Float, gaps: Gaps) -> Float:
+def visible_share(
+    walls: Table[Occluder], listed: Table[Int32], count: int, x: Float, y: Float, gaps: Gaps, blockers: Blockers
+) -> Float:
     """Only the first `count` walls that are `listed` matter. The list is used up."""
     outside = x * x + y * y > 1.0
     distance_squared = where(outside, x * x + y * y, 2.0)
@@ -159,8 +162,11 @@ def visible_share(walls: Table[Occluder], listed: Table[Int32], count: int, x: F
         if any_lane(start < end):
             between = _slice_at_chord(end, distance_squared) - _slice_at_chord(start, distance_squared)
             area += where(start < end, between, 0.0)
-    if any_lane(area > 0.0):
+    if kept and walls[listed[kept - 1]].in_disc and any_lane(area > 0.0):  # Those in the disc come last.
+        line_up(blockers, walls, listed, kept)
         for place in range(kept):
-            if walls[listed[place]].in_disc:
-                area -= _hidden_by(listed[place], walls, listed, kept, x, y, gaps)
+            piece = walls[listed[place]]
+            if piece.in_disc:
+                in_front, how_many = blockers_of(blockers, listed, kept, piece, x, y)
+                area -= _hidden_by(listed[place], walls, in_front, how_many, x, y, gaps)
     return clamp(area * (1 / math.pi), 0.0, 1.0)
