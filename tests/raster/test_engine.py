@@ -133,3 +133,12 @@ def test_the_books_cubes_are_where_its_projection_puts_them():
     for color, middle in faces.items():
         x, y, z = turned(np.subtract(middle, (-3, 1, 2)), 30)
         assert tuple(pixels[int(300 - 600 * y / z), int(300 + 600 * x / z)]) == color
+
+
+def test_it_counts_its_work():
+    image = raster(TRIANGLE, size=(64, 64), outputs=["depth"])
+    assert (image.stats["triangles_filled"], image.stats["shadow_map_texels"]) == (1, 0)
+    assert image.stats["samples_shaded"] == np.isfinite(image.depth).sum() > 0
+    one, three = (raster(still_life(), size=(400, 300), threads=threads).stats for threads in (1, 3))
+    for name in "triangles_filled", "samples_shaded", "shadow_map_texels":
+        assert one[name] == three[name] > 0

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from tracer.compute.across import any_lane, lane_index, lowest_bit, total
+from tracer.compute.across import any_lane, count_lanes, lane_index, lowest_bit, total
 from tracer.compute.functions import clamp
 from tracer.compute.jit import function, inline, kernel
 from tracer.compute.lanes import WIDTH, Float, splat, where
@@ -18,7 +18,7 @@ from tracer.raster.lighting import Look
 from tracer.raster.pipeline import render_scene
 from tracer.raster.shade import Fragments, color_of, find_surfaces, locate
 from tracer.raster.target import Target, want_refined, write_floats, write_geometry
-from tracer.raster.tile import NOTHING, Buffers, Tile, pixel_of, start_samples, start_tile
+from tracer.raster.tile import COUNTS, NOTHING, SAMPLES_SHADED, Buffers, Tile, pixel_of, start_samples, start_tile
 from tracer.shading.antialiasing import resolve
 from tracer.shading.materials import NO_TEXTURE
 from tracer.shading.refining import follow_lines
@@ -114,6 +114,7 @@ def _shade_tile(tile: Tile, buffers: Buffers, canvas: Canvas, scenery: Scenery, 
                     write_block(target.frame, x, y, 4, blank)
                 else:
                     blocks[count], count = block, count + 1
+                    tile.counts[SAMPLES_SHADED] += count_lanes(buffers.nearness[block] > NOTHING)
             for index in range(count):
                 locate(seen[index], tile, buffers, blocks[index], canvas, look)
             for index in range(count):
@@ -154,6 +155,8 @@ def _draw_tile(
 @kernel
 def _draw_tiles(tasks: Tasks, desks: _Desks, canvas: Canvas, scenery: Scenery, look: Look, target: Target) -> bool:
     tile, buffers, drew = local(Tile), desks.buffers[fetch_add(desks.taken, 0, 1)], False
+    for count in range(len(COUNTS)):
+        tile.counts[count] = 0
     for number in claim(tasks):
         start_tile(tile, canvas, number)
         if not len(target.refining.done):
@@ -163,4 +166,6 @@ def _draw_tiles(tasks: Tasks, desks: _Desks, canvas: Canvas, scenery: Scenery, l
         while want_refined(tile, target, number):
             _draw_tile(tile, buffers, canvas, scenery, look, target, tasks)
             drew = True
+    for count in range(len(target.counts)):
+        fetch_add(target.counts, count, tile.counts[count])
     return drew

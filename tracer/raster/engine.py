@@ -8,7 +8,7 @@ import numpy as np
 
 from tracer.compute.lanes import WIDTH
 from tracer.compute.pixels import new_frame
-from tracer.compute.tables import F32, U8, Int32, Table
+from tracer.compute.tables import F32, U8, Int32, Int64, Table
 from tracer.image.image import Image
 from tracer.job import Job
 from tracer.raster.canvas import SHADINGS, Canvas, new_canvas, tile_count
@@ -18,6 +18,7 @@ from tracer.raster.limits import drawable, give_notice, material_shortfalls
 from tracer.raster.scenery import prepare_scenery
 from tracer.raster.shadow_fitting import draw_shadow_maps
 from tracer.raster.target import Target
+from tracer.raster.tile import COUNTS
 from tracer.scene.backgrounds import TRANSPARENT
 from tracer.scene.materials import MATTE
 from tracer.scene.scene import Scene
@@ -70,11 +71,15 @@ class Rasterizer:
             small.depth_only = True
             draw(small, self.scenery, look, Target(nearness=nearness), job, settings.threads)
 
-        lights = look.lighting.lights.array
+        lights, texels = look.lighting.lights.array, 0
         if len(self.scenery.instances) and len(lights) and lights["casts_shadows"].any():
             corners = np.array(list(itertools.product(*zip(*box, strict=True))))
             look.shadows = draw_shadow_maps(lights, canvas, space, axes, corners, draw_depth)
-        return self._picture(settings, canvas, look, job)
+            texels = len(look.shadows.nearness)
+        counts: Table[Int64] = Table.zeros(Int64, len(COUNTS))
+        image = self._picture(settings, canvas, look, counts, job)
+        image.stats = dict(zip(COUNTS, counts.array.tolist(), strict=True)) | {"shadow_map_texels": texels}
+        return image
 
     def _look(self, settings: Settings3D, view: View, space: Space, canvas: Canvas) -> Look:
         linear, shadows = self.scene.linear_light, settings.shadows and not settings.wireframe
@@ -88,11 +93,11 @@ class Rasterizer:
         look.per_x, look.per_y, look.per_z = view.right * pixel, -view.up * pixel, view.forward
         return look
 
-    def _picture(self, settings: Settings3D, canvas: Canvas, look: Look, job: Job) -> Image:
+    def _picture(self, settings: Settings3D, canvas: Canvas, look: Look, counts: Table[Int64], job: Job) -> Image:
         frame = new_frame(settings.size, 4 if look.transparent else 3)
         image = Image(frame.pixels.array)
         height, width, channels = image.pixels.shape
-        first, last = Target(frame=frame), Target(frame=frame)
+        first, last = Target(frame=frame, counts=counts), Target(frame=frame, counts=counts)
         shapes = {"color": (channels,), "depth": (), "normal": (3,), "object_id": ()}
         for name in settings.outputs:
             item, dtype = (Int32, np.int32) if name == "object_id" else (F32, np.float32)

@@ -5,7 +5,7 @@ import math
 from tracer.compute.jit import function, inline
 from tracer.compute.lanes import WIDTH, Float, Int, splat, where
 from tracer.compute.pixels import Frame
-from tracer.compute.tables import F32, Int32, Record, Table
+from tracer.compute.tables import F32, Int32, Int64, Record, Table
 from tracer.compute.vec3 import Vec3
 from tracer.raster.canvas import Canvas
 from tracer.raster.instances import Scenery
@@ -24,6 +24,7 @@ class Target(Record):
     normal: Table[F32]
     object_id: Table[Int32]
     nearness: Table[Float]  # the depth buffer itself, block by block
+    counts: Table[Int64]
     refining: Refining  # If given, only the pixels that it calls for are drawn.
 
 

@@ -14,6 +14,8 @@ from tracer.raster.canvas import TILE_SIDE, Canvas
 
 BLOCKS = TILE_SIDE * TILE_SIDE
 NOTHING = -3e38  # the nearness where nothing is drawn
+COUNTS = "triangles_filled", "samples_shaded"
+TRIANGLES_FILLED, SAMPLES_SHADED = range(len(COUNTS))
 
 
 class Buffers(Record):
@@ -42,6 +44,7 @@ class Tile(Record):
     high_x: F32
     low_y: F32
     high_y: F32
+    counts: Annotated[Table[Int64], len(COUNTS)]  # of all the tiles that this thread has drawn
 
     # The instance being drawn.
     instance: Int64

@@ -6,14 +6,23 @@ The book finds each row's left and right ends. Here 16 samples at once are teste
 
 from typing import Annotated, Any
 
-from tracer.compute.across import any_lane, lane_index, lowest_bit, to_bits
+from tracer.compute.across import any_lane, count_lanes, from_bits, lane_index, lowest_bit, to_bits
 from tracer.compute.jit import function, inline
 from tracer.compute.lanes import WIDTH, Float, Mask, maximum, minimum, rounded_product, splat, where
 from tracer.compute.memory import store
 from tracer.compute.tables import Int32, Record, Table, local
 from tracer.raster.batch import ON_CANVAS, Batch, get, load_vec3, numbers_of, spread, store_vec3
 from tracer.raster.canvas import TILE_SIDE, Canvas
-from tracer.raster.tile import BLOCKS, NOTHING, Buffers, Tile, blocks_under, columns_between, samples_of
+from tracer.raster.tile import (
+    BLOCKS,
+    NOTHING,
+    TRIANGLES_FILLED,
+    Buffers,
+    Tile,
+    blocks_under,
+    columns_between,
+    samples_of,
+)
 
 _NARROW = 4  # blocks: across so few, it is quicker to try them all
 
@@ -128,6 +137,7 @@ def fill_triangles(tile: Tile, buffers: Buffers, canvas: Canvas, batch: Batch, l
     a, b, c = get(batch, ON_CANVAS, 0), get(batch, ON_CANVAS, 1), get(batch, ON_CANVAS, 2)
     under = local(Rectangles)
     lanes &= to_bits(find_rectangles(under, tile, minimum(minimum(a, b), c), maximum(maximum(a, b), c)))
+    tile.counts[TRIANGLES_FILLED] += count_lanes(from_bits(lanes))
     while lanes:
         _fill_triangle(tile, buffers, canvas, batch, lowest_bit(lanes), under)
         lanes &= lanes - 1
