@@ -148,3 +148,13 @@ def test_fingerprints_tell_kinds_of_shape_apart():
 def test_every_bundled_scene_has_a_steady_fingerprint_and_can_travel(name):
     scene = t.load(name)
     assert fingerprint(scene) == fingerprint(t.load(name)) == fingerprint(pickle.loads(pickle.dumps(scene)))
+
+
+def test_a_gif_shows_no_bands_and_keeps_its_background(tmp_path):
+    film = Film(t.load("book/reflections").replace(background="#fdf6e3"), size=(320, 320))
+    film.save(tmp_path / "a.gif")
+    [(picture, _)], [image] = gif_frames(tmp_path / "a.gif"), film
+    error = picture[..., :3] - image.pixels.astype(float)
+    assert not error[(image.pixels == (0xFD, 0xF6, 0xE3)).all(axis=2)].any()
+    # Within a band the error keeps its sign, so it would not average out.
+    assert error.reshape(80, 4, 80, 4, 3).mean(axis=(1, 3)).std() < 0.5 * error.std()

@@ -12,9 +12,10 @@ from PIL import GifImagePlugin
 
 from tracer.errors import TracerError
 from tracer.files import saving
+from tracer.film.palette import dithered
 
 _FASTEST = 50  # Browsers stretch a delay under 20 ms to 100 ms.
-_COMMONEST, _CLEAR = 254, 255  # entries in the palette: the first keeps a plain background exact, so it can't flicker
+_CLEAR = 255  # the entry that the palette leaves free
 _RESTORE_BACKGROUND = 2
 _TRAILER = b";"
 
@@ -42,22 +43,11 @@ def _write(path: Path, fps: float) -> Generator[None, Any, None]:
 
 
 def _with_palette(pixels: NDArray[np.uint8]) -> tuple[PIL.Image.Image, dict[str, Any]]:
-    """Median cut over the colours that occur. Weighted by their full counts, it would leave none for highlights."""
-    packed = np.asarray(PIL.Image.fromarray(pixels).convert("RGB").convert("RGBA")).view("<u4")[..., 0] & 0xFFFFFF
-    codes, counts = np.unique(packed, return_counts=True)
-    colors = codes.astype("<u4").view(np.uint8).reshape(-1, 4)[:, :3]
-    weights = np.rint(np.sqrt(counts)).astype(int)
-    cut = PIL.Image.fromarray(colors.repeat(weights, axis=0)[None]).quantize(_COMMONEST, PIL.Image.Quantize.MEDIANCUT)
-
-    entries = np.empty(1 << 24, np.uint8)
-    entries[codes] = np.asarray(cut)[0, weights.cumsum() - 1]
-    entries[codes[counts.argmax()]] = _COMMONEST
-    indices, options = entries[packed], {}
+    indices, palette = dithered(pixels)
+    options = {}
     if pixels.shape[2] == 4:
         indices[pixels[..., 3] < 128] = _CLEAR
         options = {"transparency": _CLEAR, "disposal": _RESTORE_BACKGROUND}
     picture = PIL.Image.fromarray(indices)
-    picture.putpalette(
-        bytes(cut.getpalette() or []).ljust(3 * _COMMONEST, b"\0") + colors[counts.argmax()].tobytes() * 2
-    )
+    picture.putpalette(palette.tobytes().ljust(3 * (_CLEAR + 1), b"\0"))
     return picture, options
