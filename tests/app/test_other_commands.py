@@ -20,6 +20,7 @@ def test_info(command, refused):
     assert np.shape(facts["bounds"]) == (2, 3)
     assert {"spheres: 3", "frames: 2", "elements: H 2, O 1"} <= set(command("info water.xyz").out.splitlines())
     assert "--frame" in refused("info water.xyz --frame 5")
+    assert command("info light2d/penumbra").out == "kind: light2d\nlights: 3\nwalls: 8\nframes: 1\n"
 
 
 def test_explain_prints_what_the_renderer_says(command, refused):

@@ -174,3 +174,10 @@ def test_an_output_never_overwrites_an_input(refused):
     np.save("points.npy", np.eye(3))
     for line in "sky.toml", "sky.toml -o link.png", "points.npy -o points.npy", "points.npy --save-depth points.npy":
         assert "is also an input" in refused(f"render {line}")
+
+
+def test_another_engine_warns_only_of_settings_that_were_asked_for(command):
+    Path("atom.xyz").write_text("1\n\nC 0 0 0\n")
+    line = "render atom.xyz --size 16x16 --engine raster"
+    assert [len(command(line + more).err) for more in ("", " --turntable --frames 2")] == [1, 1]
+    assert "no use for the setting `occlusion`" in command(f"{line} --occlusion 4").err[0]

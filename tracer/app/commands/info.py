@@ -20,7 +20,7 @@ def run(arguments: Namespace) -> int:
     options = flags.given(arguments, flags.READING)
     with flags.named_as_flags(options):
         facts = describe(arguments.source, **options)
-    lines = (f"{name}: {_in_words(fact)}" for name, fact in facts.items())
+    lines = (f"{name}: {_in_words(fact)}" for name, fact in facts.items() if fact or facts["kind"] == "3d")
     print(json.dumps(facts) if arguments.json else "\n".join(lines))
     return 0
 
