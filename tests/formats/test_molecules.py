@@ -45,8 +45,10 @@ def test_pdb_faults(write):
     atom = atom_line(" C", "LIG", (1, 2, 3))
     with pytest.raises(TracerError, match="line 3: expected x, y and z"):
         load(write("a.pdb", "REMARK\n" + atom + atom[:51] + "\n"))
-    with pytest.raises(TracerError, match="line 2: is indented"):
-        load(write("a.pdb", f"{atom} {atom}"))
+    for junk in " ", "> ", "\ufeff", "\x1b[32m", "12:":
+        with pytest.raises(TracerError, match="line 2: is indented"):
+            load(write("a.pdb", (atom + junk + atom).encode()))
+    assert describe(write("a.pdb", f"REMARK {atom}#{atom}{atom}"))["spheres"] == 1
     with pytest.raises(TracerError, match="before its END"):
         load(write("a.pdb", "SEQRES\n" + atom))
     with pytest.raises(TracerError, match="before its END"):

@@ -112,7 +112,10 @@ def frame_numbers(count: int, frame: int | None) -> range:
 def reading(name: object) -> Iterator[None]:
     """Errors name this file. Absurd numbers pass through arithmetic quietly, for the shapes to refuse."""
     with within(file=name), np.errstate(all="ignore"):
-        yield
+        try:
+            yield
+        except MemoryError:
+            raise TracerError("is too large for the memory that is free; thin it out") from None
 
 
 def find(source: str | os.PathLike[str]) -> Path:
@@ -136,7 +139,9 @@ def ending(path: Path) -> str:
             if b"ITEM:" in file.read(16):
                 return ".dump"
     if suffix not in READERS:
-        raise TracerError(f"the name's ending is not a known format; {suggestion(suffix, READERS)}")
+        remedy = suggestion(suffix, READERS)  # .off and .mtl are near to known endings, yet no slips.
+        otherwise = " If not, convert it, as to .ply or .xyz" * remedy.endswith("?")
+        raise TracerError(f"the name's ending is not a known format; {remedy}{otherwise}")
     return suffix
 
 

@@ -20,6 +20,8 @@ def read_scene(path: Path) -> AnyScene:
         table = rtoml.loads(read_text(path))
     except rtoml.TomlParsingError as error:
         raise TracerError(f"is not valid TOML: {error}") from None
+    if not table:
+        raise TracerError("is empty; add objects to it, or save it again")
     header = {plain_word(key): table.pop(key) for key in list(table) if plain_word(key) in ("kind", "version")}
     with within("version"):
         if whole_number(1, 1 << 30).read(header.get("version", 1)) > FORMAT_VERSION:

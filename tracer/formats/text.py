@@ -5,7 +5,7 @@ import io
 import re
 import warnings
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -17,6 +17,7 @@ from tracer.errors import TracerError, shown
 
 MOST_BYTES = 1 << 31  # of a still, or of one frame, once unpacked
 _LONGEST_WORD = 32
+_GAPS = frozenset(("", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None"))
 CUT_SHORT = "the file is cut short or damaged; copy or export it again"
 _FORTRAN_EXPONENT = re.compile(r"(?<=[\d.])[dD](?=[-+]\d)")
 
@@ -93,12 +94,17 @@ def numbers(text: bytes, dtype: Any = np.float64) -> NDArray[Any]:
         raise TracerError(f"expected {expected}, not {shown(word.decode(errors='replace'))}") from None
 
 
-def table(lines: Sequence[str], first_line: int, width: int, delimiter: str | None = None) -> list[NDArray[Any]]:
-    """The columns of these rows. Each is numbers or words, as in the first row. Blank lines are skipped."""
+def table(
+    lines: Sequence[str], first_line: int, width: int, delimiter: str | None = None, loose: Collection[int] = ()
+) -> list[NDArray[Any]]:
+    """The columns of these rows. Each is numbers or words, as in the first row. Blank lines are skipped.
+
+    A `loose` column may mix the two, or have gaps.
+    """
     first = next((line for line in lines if line.strip()), None)
     if first is None:
         return [np.empty(0)] * width
-    numeric = [is_number(word) for word in split(first, delimiter)]
+    numeric = [is_number(word) and index not in loose for index, word in enumerate(split(first, delimiter))]
     dtype = np.dtype([("", float if number else object) for number in (numeric + [True] * width)[:width]])
     try:
         rows = _loaded(lines, dtype, delimiter)
@@ -107,7 +113,17 @@ def table(lines: Sequence[str], first_line: int, width: int, delimiter: str | No
             rows = _loaded([_FORTRAN_EXPONENT.sub("e", line) for line in lines], dtype, delimiter)
         except ValueError:
             raise _first_fault(lines, first_line, width, numeric, delimiter) from None
-    return [rows[name] if rows[name].dtype.kind == "f" else _words(rows[name]) for name in dtype.names or ()]
+    return [
+        column if column.dtype.kind == "f" else _numbers_or_words(column) if index in loose else _words(column)
+        for index, column in enumerate(rows[name] for name in dtype.names or ())
+    ]
+
+
+def _numbers_or_words(column: NDArray[Any]) -> NDArray[Any]:
+    try:
+        return np.fromiter((np.nan if cell.strip() in _GAPS else float(cell) for cell in column), float)
+    except ValueError:
+        return _words(column)
 
 
 def _words(column: NDArray[Any]) -> NDArray[Any]:
@@ -128,7 +144,8 @@ def _first_fault(lines: Sequence[str], first: int, width: int, numeric: list[boo
     for number, line in enumerate(lines, first):
         words = split(line, mark) if '"' in line else line.split(mark)
         if line.strip() and len(words) != width:
-            return TracerError(f"has {len(words)} values where {width} are expected: {CUT_SHORT}", f"line {number}")
+            problem = f"has {len(words)} values where {width} are expected, in {shown(line)}: {CUT_SHORT}"
+            return TracerError(problem, f"line {number}")
         for word, is_numeric in zip(words, numeric, strict=False):
             if is_numeric and line.strip() and not is_number(word):
                 return TracerError(f"expected a number, such as 1.5, not {shown(word)}", f"line {number}")

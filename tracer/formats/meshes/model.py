@@ -19,7 +19,7 @@ from tracer.scene.shapes import Mesh, Shape
 from tracer.scene.transform import IDENTITY, Matrix, apply
 
 SATIN = Material(specular=60, highlight=(0.45, 0.45, 0.45))
-_CLAY = SATIN.replace(color=(0.74, 0.78, 0.85))
+CLAY = SATIN.replace(color=(0.74, 0.78, 0.85))
 _OPEN_SHARE = 0.1  # of the whole area, that must face one way for that to count as the front
 
 
@@ -73,7 +73,7 @@ class ModelDrawing:
     parts: list[tuple[Part, Matrix]]
     options: Options
     up: Any
-    material: Material = _CLAY
+    material: Material = CLAY
 
     def __len__(self) -> int:
         return 1

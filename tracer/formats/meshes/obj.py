@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tracer.errors import TracerError, within
 from tracer.formats.content import Y_UP, Content
 from tracer.formats.meshes.linked import warn
-from tracer.formats.meshes.model import Model, Part
+from tracer.formats.meshes.model import CLAY, Model, Part
 from tracer.formats.meshes.mtl import read_materials
 from tracer.formats.meshes.polygons import check_indices, triangulate
 from tracer.formats.particles.trajectory import Particles, Trajectory
@@ -23,6 +23,8 @@ _SPACE, _NEWLINE = b" \n"
 _ABSENT = -1
 _STRAY_VERTICES, _STRAY_SHARE = 100, 0.05  # Whole files have a few that no face uses.
 _STATED_FACES = re.compile(rb"^# Vertices: \d+\n# Faces: (\d+)$", re.MULTILINE)  # MeshLab's heading
+_DISGUISED_LINE = re.compile(rb"\n[ \t]*(?:[\x80-\xff]+ *[vf][tn]? |[\x80-\xff]*[vf][tn]?[\x80-\xff])")
+_WINDOWS_NAN = re.compile(rb"-?1\.#(?:IND|QNAN)\d*")
 
 
 class _Lines:
@@ -56,23 +58,27 @@ class _Lines:
         word_starts = np.flatnonzero((text[1:] > _SPACE) & (text[:-1] <= _SPACE))
         return text.tobytes(), np.diff(np.searchsorted(word_starts, starts), append=len(word_starts))
 
-    def rows(self, keyword: bytes, least: int) -> NDArray[np.float64]:
-        """As many columns as every one of these lines has."""
+    def rows(self, keyword: bytes, least: int, most: int) -> NDArray[np.float64]:
+        """The numbers on these lines, in `most` columns. What a line leaves out is NaN."""
         text, counts = self.gather(keyword)
         with within(f"`{keyword.decode()}`"):
-            values, width = numbers(text), counts.min() if len(counts) else least
-            if width < least or len(values) != counts.sum():
+            values = numbers(text)
+            if (counts < least).any() or len(values) != counts.sum():
                 raise TracerError(f"a line has fewer than {least} numbers: {CUT_SHORT}")
-        return values[starts_of(counts)[:, None] + np.arange(width)]
+        places = starts_of(counts)[:, None] + np.arange(most)
+        return np.where(np.arange(most) < counts[:, None], values.take(places, mode="clip"), np.nan)
 
 
 def read_obj(path: Path) -> Content:
     text = plain_text(read_bytes(path))
-    lines = _Lines(text)
-    vertices, uvs, normals = lines.rows(b"v", 3), lines.rows(b"vt", 1), lines.rows(b"vn", 3)[:, :3]
-    uvs = np.pad(uvs[:, :2], ((0, 0), (0, max(2 - uvs.shape[1], 0))))
-    with within("vertex colours"):
-        colors = unit_range(vertices[:, 3:6].clip(0)) if vertices.shape[1] >= 6 else None
+    if not text.isascii() and (odd := _DISGUISED_LINE.search(b"\n" + text)):
+        line = 1 + text.count(b"\n", 0, odd.start())
+        raise TracerError("has a no-break space or another stray character; retype it", f"line {line}")
+    lines = _Lines(_WINDOWS_NAN.sub(b"nan", text) if b".#" in text else text)
+    vertices, normals = lines.rows(b"v", 3, 6), lines.rows(b"vn", 3, 3)
+    uvs = np.nan_to_num(lines.rows(b"vt", 1, 2))  # Unwrapping leaves NaN on faces of no area.
+    is_colored = ~np.isnan(vertices[:, 5])  # Of several objects in one file, only some may be.
+    colors = _colors(vertices[:, 3:], is_colored) if is_colored.any() else None
     with within("`f`"):
         corners, sizes = _corners(lines)
     _check_whole(path, text, len(vertices), corners[:, 0], len(sizes))
@@ -92,9 +98,16 @@ def read_obj(path: Path) -> Content:
     for key, chosen in groups(material[polygons] * 4 + has_uvs * 2 + has_normals):
         own, faces = _distinct(corners[triangles[chosen].ravel()])
         own_uvs, own_normals = _picked(uvs, own[:, 1], "UVs"), _picked(normals, own[:, 2], "normals")
-        own_colors = None if colors is None else colors[own[:, 0]]
+        own_colors = colors[own[:, 0]] if colors is not None and is_colored[own[:, 0]].any() else None
         parts.append(Part(vertices[own[:, 0]], faces, own_normals, own_colors, own_uvs, materials[key // 4]))
     return Model.of(*parts)
+
+
+def _colors(channels: NDArray[np.float64], given: NDArray[np.bool_]) -> NDArray[np.float32]:
+    colors = np.full(channels.shape, CLAY.color, np.float32)
+    with within("vertex colours"):
+        colors[given] = unit_range(channels[given].clip(0))
+    return colors
 
 
 def _corners(lines: _Lines) -> tuple[NDArray[np.int64], NDArray[np.intp]]:

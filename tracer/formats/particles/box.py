@@ -22,10 +22,10 @@ def box_corners(box: NDArray[Any]) -> NDArray[Any]:
 
 def box_outline(box: NDArray[Any]) -> list[Shape]:
     starts, ends = box_corners(box)[_EDGES.T]
-    real = (starts != ends).any(axis=1)  # A sheet's cell may have no third edge.
+    real = (starts != ends).any(axis=1)  # A sheet's cell may have no third edge; a wire's is no box at all.
     radius = np.linalg.norm(box[1:]) / 700
     with within("box"):
-        return [Cylinders(starts[real], ends[real], radius, material=_OUTLINE)] if real.any() else []
+        return [Cylinders(starts[real], ends[real], radius, material=_OUTLINE)] if real.sum() > 4 else []
 
 
 def cell_box(*parameters: float) -> Any:

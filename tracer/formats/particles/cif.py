@@ -26,7 +26,13 @@ _WORDS = {
 }
 _NUMBERS = {"residue_number": "auth_seq_id", "occupancy": "occupancy", "b_factor": "B_iso_or_equiv"}
 _CELL = "length_a", "length_b", "length_c", "angle_alpha", "angle_beta", "angle_gamma"
-_LIGAND_POSITIONS = "pdbx_model_Cartn_{}_ideal", "model_Cartn_{}", "{}"
+# For a ligand, or a molecule with no cell: how its tags start, and how those of its positions end.
+_SMALL_MOLECULES = (
+    ("_chem_comp_atom.", "pdbx_model_Cartn_{}_ideal"),
+    ("_chem_comp_atom.", "model_Cartn_{}"),
+    ("_chem_comp_atom.", "{}"),
+    ("_atom_site_", "Cartn_{}"),
+)
 
 
 def read_cif(path: Path) -> Trajectory:
@@ -38,10 +44,10 @@ def read_cif(path: Path) -> Trajectory:
                 return _macromolecule(block)
             if block.find_values("_atom_site_fract_x"):
                 return Trajectory.of(_crystal(block))
-            for tag in _LIGAND_POSITIONS:
-                positions = _positions(block, f"_chem_comp_atom.{tag}")
+            for category, tag in _SMALL_MOLECULES:
+                positions = _positions(block, category + tag)
                 if len(positions) and np.isfinite(positions).all():
-                    symbols = _words(block, "_chem_comp_atom.type_symbol")
+                    symbols = _words(block, f"{category}type_symbol")
                     return Trajectory.of(Particles(positions, elements=_elements(symbols, len(positions))))
     except TracerError:
         raise

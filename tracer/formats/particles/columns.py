@@ -16,6 +16,9 @@ POSITIONS = "position", "positions", "pos", "xyz", "centers", "centres", "points
 _ELEMENTS = "element", "elements", "species", "symbol", "symbols", "atom", "numbers", "atomic_number"
 _SAME = {"radii": "radius", "diameters": "diameter", "types": "type", "typeid": "type"}
 _COLORS = "color", "colors", "colour", "colours", "rgb"
+_CHANNELS = ("red", "green", "blue"), ("r", "g", "b"), ("color.r", "color.g", "color.b")
+# The columns that shape the picture without being asked for.
+DRAWN = frozenset((*"xyz", "radius", "diameter", "type", *_ELEMENTS, *_COLORS)).union(*_CHANNELS)
 # x, X (nm), pos_x, Position.X, Points:0, x_coord…
 _AXIS = re.compile(
     r"(?:(?:pos|position|points?|coord|coordinate|cent(?:er|re)|centroid)s?[ _.:]?([xyz012])|([xyz]))"
@@ -58,13 +61,14 @@ def from_columns(named: Iterable[tuple[Any, Any]], box: Any = None, periodic: bo
 
 
 def from_array(array: NDArray[Any]) -> Particles:
-    """N×3, or N×2 in a plane. Further columns are `column4` and so on; three of them may be a colour."""
+    """N×3, or N×2 in a plane. Further columns are `column4` and so on; three, or four with alpha, may be a colour."""
     if array.ndim != 2 or array.shape[1] < 2 or array.dtype.kind not in "fiu":
         raise TracerError(f"expected N×3 numbers, not an array of shape {array.shape} and type {array.dtype}")
     if len(array) in (2, 3) and array.shape[1] > 16:
         raise TracerError(f"expected N×3 numbers, not an array of shape {array.shape}; transpose it")
     columns = {f"column{index + 1}": array[:, index] for index in range(3, array.shape[1])}
-    colors = array[:, 3:] if array.shape[1] == 6 and len(array) else None
+    is_opaque = array.shape[1] == 7 and (array[:, 6] == 255).all()
+    colors = array[:, 3:6] if (array.shape[1] == 6 or is_opaque) and len(array) else None
     if colors is not None and (colors.min() < 0 or not (colors.max() <= 1 or np.isin(colors, range(256)).all())):
         colors = None  # normals or velocities
     return Particles(_in_space(array[:, :3]), columns, colors=colors)
@@ -98,7 +102,7 @@ def _positions(columns: dict[str, NDArray[Any]]) -> NDArray[Any]:
 
 def _colors(columns: Mapping[str, NDArray[Any]]) -> NDArray[Any] | None:
     with within("colours"):
-        for channels in ("red", "green", "blue"), ("r", "g", "b"), ("color.r", "color.g", "color.b"):
+        for channels in _CHANNELS:
             if all(channel in columns for channel in channels):
                 return to_rgb_array(np.column_stack([columns[channel] for channel in channels]))
         if not (name := _first(columns, _COLORS)):

@@ -30,6 +30,8 @@ _ATOM = np.dtype(
     }
 )
 _ATOMS = "ATOM", "HETA"
+# A line that starts with `#`, `!` or REMARK was left out on purpose.
+_SHIFTED_ATOM = re.compile(r"(?![#!]|REMARK)(.{1,12}?)(?:ATOM |HETATM).{20,}\d\.\d{3}")
 _MARK = re.compile(r"\n(END|MODEL|CRYST1|SEQRES)([^\n]*)")
 
 
@@ -75,11 +77,12 @@ def _has_atoms(text: str, start: int, end: int) -> bool:
 
 def _frame(lines: list[str], span: Span) -> Particles:
     text = "\n".join(lines).encode("ascii", "replace")
-    if indented := re.search(rb"\n[ \t]+(ATOM|HETATM) ", b"\n" + text):
-        line = span.line + text.count(b"\n", 0, indented.start())
-        raise TracerError("is indented, but PDB is read by columns; remove the space", f"line {line}")
     rows = np.array(text.split(b"\n"), f"S{_ATOM.itemsize}")
     places = np.flatnonzero(np.isin(np.strings.upper(rows.astype("S4")), np.array(_ATOMS, "S")))
+    for other in np.delete(np.arange(len(lines)), places):
+        if shifted := _SHIFTED_ATOM.match(lines[other]):
+            problem = f"is indented by {shown(shifted[1])}, but PDB is read by columns; remove that"
+            raise TracerError(problem, f"line {span.line + other}")
     atoms, lengths = rows[places].view(_ATOM), np.strings.str_len(rows[places])
     if not len(atoms):
         raise TracerError("has changed since it was opened; load it again")
