@@ -5,6 +5,8 @@ import reprlib
 from collections.abc import Iterable
 from types import TracebackType
 
+_LONGEST_QUOTE = 100
+
 
 class TracerError(ValueError):
     """Bad input. Reads as `file: objects[2].radius: what is wrong and what to do`."""
@@ -47,7 +49,8 @@ class within:
 
 def shown(value: object) -> str:
     """A value as it is quoted in a message: short, whatever its size."""
-    return reprlib.repr(value)
+    text = reprlib.repr(value)
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}..."
 
 
 def suggestion(word: object, known: Iterable[str]) -> str:

@@ -39,7 +39,9 @@ def _decoded(file: "os.PathLike[str] | IO[bytes]", mode: str) -> NDArray[np.uint
             return _converted(picture, mode)
     except TracerError:
         raise
-    except (OSError, SyntaxError, ValueError, PIL.Image.DecompressionBombError) as error:
+    except PIL.Image.DecompressionBombError:  # Pillow's own limit is above ours.
+        raise TracerError(f"is past {MOST_PIXELS:,} pixels; resize it") from None
+    except (OSError, SyntaxError, ValueError) as error:
         reason = "its format is unknown" if isinstance(error, PIL.UnidentifiedImageError) else error
         raise TracerError(f"can't be read as a picture ({reason}); save it again as PNG or JPEG") from None
 
