@@ -1,7 +1,7 @@
 """A Gaussian blur of layers: across, and then down."""
 
 import math
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from tracer.compute.lanes import splat
 from tracer.compute.memory import load, store
 from tracer.compute.tables import F32, U8, Record, Table, local
 from tracer.compute.workers import Tasks, claim
+from tracer.job import Job
 from tracer.light2d.layer import DARK, MIXED, TILE, TILE_PIXELS, Layer, tile_row
 
 WIDEST = 256  # standard deviation, in pixels of the picture
@@ -61,8 +62,8 @@ def _blur(
                 store(result.shares, tile * TILE_PIXELS + y * TILE, blurred)
 
 
-def blur_layers(layers: list[Layer], deviation: float, **how: Any) -> None:
-    """Each layer must have a margin of `blur_reach`. `how` is passed to `workers.run`."""
+def blur_layers(layers: list[Layer], deviation: float, job: Job, threads: int | None) -> None:
+    """Each layer must have a margin of `blur_reach`."""
     reach = blur_reach(deviation)
     bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) / max(deviation, _NARROWEST)) ** 2)
     weights: Table[F32] = Table(F32, bell / bell.sum())
@@ -78,4 +79,15 @@ def blur_layers(layers: list[Layer], deviation: float, **how: Any) -> None:
     tables = Layer.table(layers), Layer.table(halfway)
     columns = int(max(layer.columns for layer in layers))
     for down in 0, 1:
-        workers.run(_blur, len(layers) * columns, tables[down], tables[1 - down], columns, weights, down, **how)
+        workers.run(
+            _blur,
+            len(layers) * columns,
+            tables[down],
+            tables[1 - down],
+            columns,
+            weights,
+            down,
+            job=job,
+            threads=threads,
+            progress=None,
+        )

@@ -13,6 +13,7 @@ from tracer.compute.pixels import Frame, new_frame, pack, write_block
 from tracer.compute.tables import F32, U8, Flag, Int32, Int64, Record, Table, Vector, local
 from tracer.compute.vec3 import Vec3, vec3
 from tracer.compute.workers import Tasks, cancelled, claim
+from tracer.job import Job
 from tracer.light2d.floor import Floor, floor_color, floor_normal
 from tracer.light2d.lamp import Lamp, Tile, shine
 from tracer.light2d.layer import DARK, TILE, TILE_PIXELS, Layer, tiles_of
@@ -108,13 +109,15 @@ class Canvas:
             self._pixels = self._target.frame.pixels.array
         self._painted: Counter[Lamp] = Counter()
 
-    def paint(self, lamps: list[Lamp], **how: Any) -> NDArray[Any]:
-        """A lamp that was there the last time is taken to be unchanged. `how` is passed to `workers.run`."""
+    def paint(self, lamps: list[Lamp], job: Job, threads: int | None) -> NDArray[Any]:
+        """A lamp that was there the last time is taken to be unchanged."""
         wanted = Counter(lamps)
         for lamp, _ in self._painted.items() ^ wanted.items():
             _mark_stale(self._target, lamp.layer)
         self._painted = wanted
         if self._stale.any():
-            workers.run(_paint, len(self._stale), self._target, Lamp.table(lamps), **how)
+            workers.run(
+                _paint, len(self._stale), self._target, Lamp.table(lamps), job=job, threads=threads, progress=None
+            )
             self._stale[:] = False
         return self._pixels.copy()

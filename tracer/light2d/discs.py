@@ -5,7 +5,7 @@ umbra is dark, and the others keep only the walls whose penumbra they touch.
 """
 
 import math
-from typing import Annotated, Any
+from typing import Annotated
 
 from tracer.compute import workers
 from tracer.compute.across import any_lane, lane_index, lowest_bit, to_bits
@@ -15,6 +15,7 @@ from tracer.compute.memory import copy, fetch_add, rest, store
 from tracer.compute.sampling import pixel_seed
 from tracer.compute.tables import F32, F64, Int32, Int64, Record, Table, local
 from tracer.compute.workers import Tasks, cancelled, claim, core_count
+from tracer.job import Job
 from tracer.light2d.blockers import Blockers
 from tracer.light2d.gaps import Gaps
 from tracer.light2d.layer import DARK, LIT, MIXED, TILE, TILE_PIXELS, Layer
@@ -171,8 +172,8 @@ def _shade(tasks: Tasks, discs: Table[Disc], across: int, down: int, scratch: _S
                 _shade_tile(disc, x + tile % 4 * TILE, y + tile // 4 * TILE, of_tile, kept, desk)
 
 
-def shade_discs(discs: list[Disc], threads: int | None, **how: Any) -> None:
-    """Fills the discs' layers, whose tiles start dark. `how` is passed to `workers.run`."""
+def shade_discs(discs: list[Disc], job: Job, threads: int | None) -> None:
+    """Fills the discs' layers, whose tiles start dark."""
     across = math.ceil(max(disc.layer.columns for disc in discs) * TILE / _BLOCK)
     down = math.ceil(max(disc.layer.rows for disc in discs) * TILE / _BLOCK)
     count = len(discs) * across * down
@@ -180,4 +181,4 @@ def shade_discs(discs: list[Disc], threads: int | None, **how: Any) -> None:
     room = (max(len(disc.walls) for disc in discs) // WIDTH + 1) * WIDTH  # No two threads share a cache line.
     lists, intervals = Table.empty(Int32, _LISTS * room * threads), Table.empty(Float, 2 * room * threads)
     scratch = _Scratch(room=room, lists=lists, intervals=intervals, wall_ends=Table.zeros(F32, 4 * room * threads))
-    workers.run(_shade, count, Disc.table(discs), across, down, scratch, threads=threads, **how)
+    workers.run(_shade, count, Disc.table(discs), across, down, scratch, job=job, threads=threads)

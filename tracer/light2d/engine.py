@@ -11,10 +11,11 @@ from tracer.errors import TracerWarning
 from tracer.image.image import Image
 from tracer.job import Job
 from tracer.light2d.canvas import Canvas
-from tracer.light2d.floor import Floor, new_floor, shelved
+from tracer.light2d.floor import Floor, new_floor
 from tracer.light2d.lamp import Lamp, new_lamp
 from tracer.light2d.layer import Layer
 from tracer.light2d.lights import Light
+from tracer.light2d.pictures import shelved
 from tracer.light2d.sampled import glows_of
 from tracer.light2d.scene import MapView, Scene2D, Settings2D
 from tracer.light2d.shadows import Shadows, Source, Style
@@ -73,13 +74,13 @@ class Lighting:
             lamps = self._lamps_of(scene, view, settings, job)
             ground = _Ground(view, scene.background, scene.normal_map, scene.normal_y)
             if ground != self._ground:
-                self._floor, self._canvases = new_floor(scene, view, job=job, threads=settings.threads), {}
+                self._floor, self._canvases = new_floor(scene, view, job, settings.threads), {}
             elif scene.ambient != self._ambient:
                 self._canvases = {}
             self._ground, self._ambient = ground, scene.ambient
             if (part, as_floats) not in self._canvases:
                 self._canvases[part, as_floats] = Canvas(view.size, self._floor, scene.ambient, part, as_floats)
-            return self._canvases[part, as_floats].paint(lamps, job=job, threads=settings.threads, progress=None)
+            return self._canvases[part, as_floats].paint(lamps, job, settings.threads)
 
     def _lamps_of(self, scene: Scene2D, view: MapView, settings: Settings2D, job: Job) -> list[Lamp]:
         style = Style(view, settings.shadows or scene.shadows, scene.quality, scene.blur, settings.samples)

@@ -1,21 +1,21 @@
 """The floor that the light falls on: its colour and its normal at each pixel."""
 
-from typing import Any
-
 from tracer.compute import workers
 from tracer.compute.across import lane_index
-from tracer.compute.functions import clamp, fraction
+from tracer.compute.functions import fraction
 from tracer.compute.jit import inline, kernel
-from tracer.compute.lanes import Float, splat, to_float
+from tracer.compute.lanes import splat, to_float
 from tracer.compute.memory import load, store
 from tracer.compute.pixels import pack
 from tracer.compute.tables import F32, F64, Int32, Int64, Record, Table, Vector
 from tracer.compute.vec3 import Vec3, normalize, vec3
 from tracer.compute.workers import Tasks, claim
+from tracer.job import Job
 from tracer.light2d.layer import TILE, TILE_PIXELS, tiles_of
+from tracer.light2d.pictures import color_at, shelved
 from tracer.light2d.scene import MapView, Scene2D
 from tracer.scene.materials import Texture
-from tracer.shading.textures import Textures, TextureShelf, sample_texture
+from tracer.shading.textures import Textures
 
 
 class Floor(Record):
@@ -38,25 +38,6 @@ class _Spread(Record):
     v_step: F64
 
 
-def shelved(texture: Texture) -> Textures:
-    shelf = TextureShelf()
-    shelf.add(texture, decode=False)
-    return shelf.table()
-
-
-@inline
-def _clear_of_seam(place: Float, texels: int, repeat: float) -> Float:
-    """A picture that is shown once doesn't blend with its own far edge."""
-    return clamp(place, 0.5 / texels, 1 - 0.5 / texels) if repeat == 1 else place
-
-
-@inline
-def color_at(texture: Textures, u: Float, down: Float, u_span: float, v_span: float) -> Vec3:
-    row = texture.rows[0]
-    u, down = _clear_of_seam(u, row.width, row.repeat_u), _clear_of_seam(down, row.height, row.repeat_v)
-    return sample_texture(texture, 0, u, 1.0 - down, splat(u_span), splat(v_span))
-
-
 @kernel
 def _spread(tasks: Tasks, texture: Textures, spread: _Spread, packed: Table[Int32]) -> None:
     for row in claim(tasks):
@@ -68,24 +49,23 @@ def _spread(tasks: Tasks, texture: Textures, spread: _Spread, packed: Table[Int3
                 store(packed, (row * spread.columns + column) * TILE_PIXELS + y * TILE, pack(color, splat(0.0)))
 
 
-def _packed(texture: Texture, view: MapView, **how: Any) -> Table[Int32]:
+def _packed(texture: Texture, view: MapView, job: Job, threads: int | None) -> Table[Int32]:
     (columns, rows), (width, height), (x, y) = tiles_of(view.size), view.map_size, view.to_map(0.5, 0.5)
     spread = _Spread(columns=columns, first_u=x / width, first_v=y / height)
     spread.u_step, spread.v_step = 1 / (width * view.scale), 1 / (height * view.scale)
     packed = Table.empty(Int32, columns * rows * TILE_PIXELS)
-    workers.run(_spread, rows, shelved(texture), spread, packed, **how, progress=None)
+    workers.run(_spread, rows, shelved(texture), spread, packed, job=job, threads=threads, progress=None)
     return packed
 
 
-def new_floor(scene: Scene2D, view: MapView, **how: Any) -> Floor:
-    """`how` is passed to `workers.run`."""
+def new_floor(scene: Scene2D, view: MapView, job: Job, threads: int | None) -> Floor:
     floor = Floor()
     if isinstance(scene.background, Texture):
-        floor.colors = _packed(scene.background, view, **how)
+        floor.colors = _packed(scene.background, view, job, threads)
     else:
         floor.color = scene.background
     if scene.normal_map:
-        floor.normals = _packed(scene.normal_map, view, **how)
+        floor.normals = _packed(scene.normal_map, view, job, threads)
         across, down = scene.normal_map.repeat  # A negative one mirrors the picture, and so its slopes.
         floor.red_way = -1 if across < 0 else 1
         floor.green_way = -1 if (down < 0) != (scene.normal_y == "up") else 1

@@ -5,7 +5,6 @@ Sums down the columns are then 1 inside. Neighbouring triangles leave no cracks,
 """
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +16,7 @@ from tracer.compute.lanes import splat
 from tracer.compute.memory import load, store
 from tracer.compute.tables import Record, Table
 from tracer.compute.workers import Tasks, claim
+from tracer.job import Job
 from tracer.light2d.layer import DARK, LIT, MIXED, TILE, TILE_PIXELS, Layer
 from tracer.light2d.nearby import Segment, segment_table
 
@@ -77,8 +77,10 @@ def _fill(tasks: Tasks, fans: Table[_FanLayer], tasks_a_fan: int) -> None:
                     store(shares, tile * TILE_PIXELS + y * TILE, inside)
 
 
-def fill_fans(fans: list[tuple[Layer, NDArray[np.float64]]], **how: Any) -> None:
-    """Fills each layer from the far edges of its fan. `how` is passed to `workers.run`."""
+def fill_fans(fans: list[tuple[Layer, NDArray[np.float64]]], job: Job, threads: int | None) -> None:
+    """Fills each layer from the far edges of its fan."""
     records = [_FanLayer(layer=layer, edges=segment_table(edges)) for layer, edges in fans]
     tasks_a_fan = math.ceil(max(layer.columns for layer, _ in fans) / _COLUMNS_A_TASK)
-    workers.run(_fill, len(fans) * tasks_a_fan, _FanLayer.table(records), tasks_a_fan, **how)
+    workers.run(
+        _fill, len(fans) * tasks_a_fan, _FanLayer.table(records), tasks_a_fan, job=job, threads=threads, progress=None
+    )

@@ -11,9 +11,9 @@ from tracer.compute.jit import inline
 from tracer.compute.lanes import maximum, sqrt, to_float
 from tracer.compute.tables import F32, F64, Flag, Record, Table, Vector
 from tracer.compute.vec3 import Vec3, dot, vec3
-from tracer.light2d.floor import color_at
 from tracer.light2d.layer import TILE, Layer, tile_row
 from tracer.light2d.lights import Light
+from tracer.light2d.pictures import color_at
 from tracer.light2d.scene import MapView
 from tracer.shading.textures import Textures
 

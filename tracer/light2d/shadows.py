@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -124,13 +124,12 @@ class Shadows:
                 fans.append((shadow.layer, cut_fan(shadow.walls, shadow.reach, self.style.quality) * scale))
             else:
                 discs.append(self._disc(source, shadow))
-        how: dict[str, Any] = {"job": job, "threads": threads}
         if fans:
-            fill_fans(fans, **how, progress=None)
+            fill_fans(fans, job, threads)
         if discs:
-            shade_discs(discs, **how)
+            shade_discs(discs, job, threads)
         if shadows and self._blur:
-            blur_layers([shadow.layer for shadow in shadows.values()], self._blur, **how, progress=None)
+            blur_layers([shadow.layer for shadow in shadows.values()], self._blur, job, threads)
 
     def _disc(self, source: Source, shadow: _Shadow) -> Disc:
         shadow.layer.states.array[:] = DARK

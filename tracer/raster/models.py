@@ -11,7 +11,8 @@ from tracer.compute.lanes import WIDTH
 from tracer.compute.tables import F32, Table
 from tracer.image.color import to_linear
 from tracer.raster.instances import ConeRow, PlaneRow, SphereRow, Tree, Triangles
-from tracer.raster.tree import Forest, Frames, spatial_order
+from tracer.raster.ordering import spatial_order
+from tracer.raster.tree import Forest, Frames
 from tracer.scene.shapes import Box, Mesh, Plane, Sphere, Spheres, Tubes
 from tracer.scene.triangulate import FlatSided, as_mesh, face_axes
 from tracer.scene.view import unit

@@ -1,15 +1,14 @@
 """Trees of bounding spheres, 16 to a node: one for each model, and one over the instances."""
 
-import math
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tracer.compute.across import greatest, lane_index, least
-from tracer.compute.jit import function, inline, kernel
+from tracer.compute.jit import inline, kernel
 from tracer.compute.lanes import WIDTH, Float, minimum
-from tracer.compute.tables import F32, Flag, Int32, Int64, Record, Table, local
+from tracer.compute.tables import F32, Flag, Int32, Record, Table
 from tracer.compute.vec3 import Vec3, length, vec3
 from tracer.scene.space import SIZE
 
@@ -40,17 +39,8 @@ class Frames(NamedTuple):
         return cls(origins, np.ldexp(1 / SIZE, np.frexp(reach)[1]))
 
     def measure(self, points: Any, counts: Any) -> NDArray[np.float32]:
-        return ((points - np.repeat(self.origins, counts, 0)) / np.repeat(self.units, counts)[:, None]).astype(
-            np.float32
-        )
-
-
-def spatial_order(centers: NDArray[np.float32], counts: Any) -> NDArray[np.int32]:
-    """An order within each run in which every 16, every 256 and so on lie together."""
-    items = np.empty(len(centers), _Item.dtype)
-    items["center"], items["index"] = centers, np.arange(len(centers))
-    _sort(Table(_Item, items), Table(Int64, counts))
-    return items["index"].copy()
+        origins, units = np.repeat(self.origins, counts, 0), np.repeat(self.units, counts)
+        return ((points - origins) / units[:, None]).astype(np.float32)
 
 
 class Forest:
@@ -77,17 +67,10 @@ class Forest:
             self._nodes.append(nodes)
 
             done = parents == 1
-            roots[growing[done]], root_balls[growing[done]] = (
-                first_node + parent_starts[done],
-                above[parent_starts[done]],
-            )
-            growing, starts, sizes, balls, first_child = (
-                growing[~done],
-                parent_starts[~done],
-                parents[~done],
-                above,
-                first_node,
-            )
+            roots[growing[done]] = first_node + parent_starts[done]
+            root_balls[growing[done]] = above[parent_starts[done]]
+            growing, starts, sizes = growing[~done], parent_starts[~done], parents[~done]
+            balls, first_child = above, first_node
         return roots, root_balls
 
     def table(self) -> Table[Node]:
@@ -111,66 +94,3 @@ def _enclose(nodes: Table[Node], balls: Table[F32], around: Table[F32]) -> None:
 @inline
 def _middle(lows: Float, highs: Float) -> float:
     return (least(lows) + greatest(highs)) / 2
-
-
-class _Item(Record):
-    center: Annotated[Table[F32], 3]
-    index: Int32
-
-
-class _Pending(Record):
-    ends: Annotated[Table[Int64], 64]
-    spare: Annotated[Table[_Item], 1]
-
-
-@inline
-def _longest_axis(items: Table[_Item], start: int, end: int) -> int:
-    best, longest = 0, -1.0
-    for axis in range(3):
-        low, high = math.inf, -math.inf
-        for index in range(start, end, 1 + (end - start) // 64):
-            low, high = min(low, items[index].center[axis]), max(high, items[index].center[axis])
-        if high - low > longest:
-            best, longest = axis, high - low
-    return best
-
-
-@function
-def _select(items: Table[_Item], spare: Table[_Item], low: int, high: int, middle: int, axis: int) -> None:
-    """Hoare's selection: no item before `middle` ends up farther along the axis than one after it."""
-    chance = middle
-    while low < high:
-        chance = (chance * 1103515245 + 12345) & 0x7FFFFFFF
-        pivot, left, right = items[low + chance % (high - low + 1)].center[axis], low, high
-        while left <= right:
-            while items[left].center[axis] < pivot:
-                left += 1
-            while items[right].center[axis] > pivot:
-                right -= 1
-            if left <= right:
-                spare[0] = items[left]
-                items[left] = items[right]
-                items[right] = spare[0]
-                left, right = left + 1, right - 1
-        if right < middle:
-            low = left
-        if left > middle:
-            high = right
-
-
-@kernel
-def _sort(items: Table[_Item], counts: Table[Int64]) -> None:
-    pending, start = local(_Pending), 0
-    for run in range(len(counts)):
-        pending.ends[0], top = start + counts[run], 0
-        while top >= 0:
-            end = pending.ends[top]
-            if end - start <= WIDTH:
-                start, top = end, top - 1
-                continue
-            half = WIDTH  # a power of two, so that no node's children straddle the cut
-            while 2 * half < end - start:
-                half *= 2
-            _select(items, pending.spare, start, end - 1, start + half, _longest_axis(items, start, end))
-            top += 1
-            pending.ends[top] = start + half

@@ -8,8 +8,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pkgutil import resolve_name
 from typing import Any, ClassVar, NamedTuple, Self
 
+import numpy as np
+
 from tracer.job import Job
 from tracer.renderer import Renderer
+from tracer.scene.value import Value
 
 # A scene's kind, and its controls.
 CONTROLS = {
@@ -134,6 +137,12 @@ class Controls:
     def toml(self) -> str:
         """What the user has changed, to paste into the scene's file."""
         return ""
+
+
+def stated_fields(value: Value) -> dict[str, Any]:
+    """Those that differ from their defaults, as TOML takes them. Pictures are left out."""
+    fields = [(name, getattr(value, name), default) for name, _, default in value.rules() if "texture" not in name]
+    return {name: np.asarray(now).tolist() for name, now, default in fields if not np.array_equal(now, default)}
 
 
 def controls_for(renderer: Renderer, size: Size) -> Controls:

@@ -7,8 +7,8 @@ from typing import Any, Self, cast
 import numpy as np
 import rtoml
 
-from tracer.app.viewer.controls import Controls, Dots, Lines, Point, Pointer, Shot, Size
-from tracer.light2d import Handle, Light, Scene2D, Wall, World
+from tracer.app.viewer.controls import Controls, Dots, Lines, Point, Pointer, Shot, Size, stated_fields
+from tracer.light2d import Light, Scene2D, Wall, World
 from tracer.light2d.lights import FARTHEST
 from tracer.light2d.picking import Grip, grip_at
 from tracer.light2d.scene import MODES, MOST_LIGHTS, MapView
@@ -155,8 +155,10 @@ class LightControls(Controls):
         return f"shadows {scene.shadows}{blur}, lights {len(scene.lights)}, walls {len(scene.walls)}"
 
     def toml(self) -> str:
-        scene, lists = self.world.scene, {"lights": self.world.lights, "walls": self.world.walls}
-        tables = {name: list(map(_table, handles)) for name, handles in lists.items() if handles}
+        scene = self.world.scene
+        tables = {
+            name: rows for name in ("lights", "walls") if (rows := list(map(stated_fields, getattr(scene, name))))
+        }
         has_textures = any(light.texture is not None or light.source_texture is not None for light in scene.lights)
         note = "# Add each light's texture and source_texture again.\n" * has_textures
         return note + rtoml.dumps({"shadows": scene.shadows, "blur": scene.blur} | tables)
@@ -186,13 +188,3 @@ class LightControls(Controls):
 
     def _in_picture(self, points: Any) -> Any:
         return np.stack(self.view.to_picture(points[..., 0], points[..., 1]), axis=-1)
-
-
-def _table(handle: Handle) -> dict[str, Any]:
-    """The fields that differ from their defaults, but for pictures."""
-    fields = {name: (getattr(handle, name), default) for name, _, default in handle.rules() if "texture" not in name}
-    return {
-        name: np.asarray(value).tolist()
-        for name, (value, default) in fields.items()
-        if not np.array_equal(value, default)
-    }

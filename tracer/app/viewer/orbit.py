@@ -9,7 +9,7 @@ import numpy as np
 import rtoml
 
 from tracer.app.viewer import moves
-from tracer.app.viewer.controls import Controls, Point, Pointer, Question, Shot, Size
+from tracer.app.viewer.controls import Controls, Point, Pointer, Question, Shot, Size, stated_fields
 from tracer.app.viewer.subject import subject_balls
 from tracer.errors import TracerError
 from tracer.job import Job
@@ -153,10 +153,7 @@ class OrbitControls(Controls):
 
     def toml(self) -> str:
         camera = self.shot().camera
-        fields = {
-            name: getattr(camera, name) for name, _, default in camera.rules() if getattr(camera, name) != default
-        }
-        return rtoml.dumps({"camera": {"position": camera.position} | fields})
+        return rtoml.dumps({"camera": {"position": camera.position} | stated_fields(camera)})
 
     def _switch(self, **settings: Any) -> None:
         self.switched |= settings
