@@ -111,6 +111,20 @@ def test_a_full_disk_loses_no_file(start, tmp_path, name):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
 
 
+@pytest.mark.parametrize("output", ["-o a.jpg", "-o a.bmp", "-o a.tif", "-o a.npy", "--save-depth a.npy"])
+def test_a_disk_that_fills_within_the_last_block_loses_no_file(start, command, tmp_path, output):
+    line, path = f"render book/reflections --size 40x30 {output}", tmp_path / output.split()[1]
+    assert command(line).status == 0
+    room = path.stat().st_size - 3
+    path.write_text("precious")
+    process = start(
+        line, ("-B", "-m", "tracer"), preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+    )
+    status, _, err = finished(process)
+    assert status == 2 and err.startswith(f"error: {path.name}: could not be written")
+    assert path.read_text() == "precious"
+
+
 def test_a_closed_pipe_is_quiet(start):
     process = start("info book/spheres")
     process.stdout.close()

@@ -3,14 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from tracer.app.flags import flag
 from tracer.engines import engine_class
 from tracer.errors import TracerError
-from tracer.files import check_output, saving
+from tracer.files import check_output
 from tracer.image.destinations import is_transparent
-from tracer.image.image import Image, check_image_output
+from tracer.image.image import Image, check_image_output, save_array
 from tracer.renderer import engine_name
 from tracer.scene.scene import AnyScene
 
@@ -40,5 +38,4 @@ def save_outputs(image: Image, pictures: list[Path], arrays: dict[str, Path]) ->
     for path in pictures:
         image.save(path)
     for name, path in arrays.items():
-        with saving(path) as temporary, temporary.open("wb") as file:
-            np.save(file, getattr(image, name))
+        save_array(path, getattr(image, name))

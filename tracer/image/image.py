@@ -1,5 +1,6 @@
 """A finished picture."""
 
+import io
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -49,26 +50,39 @@ class Image:
         path = Path(path)
         suffix = path.suffix.lower()
         check_image_output(path, alpha=self.pixels.shape[2] == 4, svg=self.svg is not None)
+        if suffix == ".npy":
+            save_array(path, self.pixels / np.float32(255) if self.color is None else self.color)
+            return
         with saving(path) as temporary:
+            temporary.touch()  # A folder that refuses the file shows before the work of encoding.
             if suffix == ".png":
                 temporary.write_bytes(encode_png(self.pixels))
-            elif suffix == ".npy":
-                with temporary.open("wb") as file:
-                    np.save(file, self.pixels / np.float32(255) if self.color is None else self.color)
             elif suffix == ".svg" and self.svg:
                 temporary.write_text(self.svg(), encoding="utf-8")
             else:
-                self._save_with_pillow(temporary)
+                temporary.write_bytes(self._encoded_by_pillow(path))
 
-    def _save_with_pillow(self, path: Path) -> None:
+    def _encoded_by_pillow(self, path: Path) -> bytes:
+        """In memory: writing to a file, Pillow does not notice when a full disk cuts its last block short."""
         import PIL.Image
 
+        encoded = io.BytesIO()
+        encoded.name = path.name  # Pillow takes the format from it.
         try:
             # Pillow's default quality blurs the edges between saturated colours.
             options = {"quality": 95, "subsampling": 0} if path.suffix.lower() in (".jpg", ".jpeg") else {}
-            PIL.Image.fromarray(self.pixels).save(path, **options)  # type: ignore[arg-type]
+            PIL.Image.fromarray(self.pixels).save(encoded, **options)  # type: ignore[arg-type]
         except ValueError as error:
             raise OSError(error) from None
+        return encoded.getvalue()
+
+
+def save_array(path: Path, array: NDArray[Any]) -> None:
+    """As .npy. `np.save` does not notice when a full disk cuts its last block short."""
+    array = np.ascontiguousarray(array)
+    with saving(path) as temporary, temporary.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
+        file.write(array.data)
 
 
 def check_image_output(path: Path, alpha: bool = False, svg: bool = False) -> None:
