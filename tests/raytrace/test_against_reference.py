@@ -49,3 +49,22 @@ def test_the_first_of_two_spheres_in_one_place_wins():
     balls = [t.Sphere((0, 0, 3), material=t.Material((255, index, 0))) for index in range(40)]
     image = t.render(t.Scene(balls, [t.AmbientLight(1)], t.Camera()), size=(9, 9), samples=1)
     assert image.pixels[4, 4].tolist() == [255, 0, 0]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_crumpled_sheet_whose_triangles_pair_up_and_fold_over(seed):
+    rng = np.random.default_rng(seed)
+    side = (2, 4, 9, 13)[seed]
+    grid = np.stack(np.meshgrid(np.linspace(-3, 3, side), 0, np.linspace(-3, 3, side)), -1).reshape(-1, 3)
+    corner = np.arange(side * side).reshape(side, side)[:-1, :-1].reshape(-1, 1)
+    faces = rng.permuted((corner + (0, 1, side + 1, 0, side + 1, side)).reshape(-1, 3), axis=1)
+    sheet = t.Mesh(grid + rng.normal(size=grid.shape) * 2.5 / side, faces, material=t.Material("tan", 30, 0.3))
+    scene = random_scene(seed)
+    scene = scene.replace(objects=[sheet, scene.objects[1]], camera=t.Camera((2, 6, -5), (0, 0, 0)))
+    assert share_off(t.render(scene, size=(130, 100), samples=1), reference.render(scene, (130, 100))) <= 0.001
+
+
+def test_more_lights_than_there_are_shortlists_for():
+    rng, scene = np.random.default_rng(0), random_scene(5, 20, 20)
+    scene = scene.replace(lights=[t.PointLight(place, 0.03) for place in rng.uniform(-6, 6, (70, 3))])
+    assert share_off(t.render(scene, size=(40, 40), samples=1, depth=1), reference.render(scene, (40, 40), 1)) <= 0.001

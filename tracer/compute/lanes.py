@@ -219,15 +219,19 @@ def _inverse_sqrt(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
     def every(number: float) -> ir.Value:
         return x.type([number] * x.type.count)
 
-    if not has_feature("avx") or has_feature("avx512f") or x.type.count != WIDTH:
+    if not has_feature("avx") or x.type.count != WIDTH:
         return builder.fdiv(every(1.0), llvm(builder, "sqrt", x))
+
     # The processor's estimate and one of Newton's steps take half as long.
-    half = ir.VectorType(F32, 8)
-    estimate = cgutils.get_or_insert_function(
-        builder.module, ir.FunctionType(half, [half]), "llvm.x86.avx.rsqrt.ps.256"
-    )
-    low, high = (builder.call(estimate, [part]) for part in halves(builder, x))
-    y = builder.shuffle_vector(low, high, INT.vector([*range(WIDTH)]))
+    def x86(name: str, *arguments: ir.Value) -> ir.Value:
+        signature = ir.FunctionType(arguments[0].type, [argument.type for argument in arguments])
+        return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.x86.{name}"), arguments)
+
+    if has_feature("avx512f"):
+        y = x86("avx512.rsqrt14.ps.512", x, x, ir.IntType(WIDTH)(-1))
+    else:
+        low, high = (x86("avx.rsqrt.ps.256", part) for part in halves(builder, x))
+        y = builder.shuffle_vector(low, high, INT.vector([*range(WIDTH)]))
     error = llvm(builder, "fmuladd", builder.fmul(x, y), builder.fneg(y), every(1.0))
     return llvm(builder, "fmuladd", error, builder.fmul(y, every(0.5)), y)
 

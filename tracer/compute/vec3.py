@@ -74,6 +74,7 @@ _by_component(where, *((Lanes, *pair) for pair in _PAIRS))
 
 vec3 = stub("vec3", "vec3(x, y, z), from floats or lanes.")
 dot = stub("dot", "The dot product. It rounds the same way wherever it is used.")
+dot_plus = stub("dot_plus", "dot_plus(a, b, c) is dot(a, b) + c, in no more steps.")
 
 
 def _emit_vec3(context: Any, builder: ir.IRBuilder, signature: Any, values: list[ir.Value]) -> ir.Value:
@@ -81,12 +82,14 @@ def _emit_vec3(context: Any, builder: ir.IRBuilder, signature: Any, values: list
 
 
 def _emit_dot(context: Any, builder: ir.IRBuilder, signature: Any, values: list[ir.Value]) -> ir.Value:
-    a, b = (split(context, builder, value, VEC3) for value in values)
-    return llvm(builder, "fmuladd", a[2], b[2], llvm(builder, "fmuladd", a[1], b[1], builder.fmul(a[0], b[0])))
+    a, b = (split(context, builder, value, VEC3) for value in values[:2])
+    first = llvm(builder, "fmuladd", a[0], b[0], values[2]) if values[2:] else builder.fmul(a[0], b[0])
+    return llvm(builder, "fmuladd", a[2], b[2], llvm(builder, "fmuladd", a[1], b[1], first))
 
 
 define(vec3, lambda *kinds: VEC3, _emit_vec3, *((x, y, z) for x in _SCALARS for y in _SCALARS for z in _SCALARS))
 define(dot, lambda a, b: FLOAT, _emit_dot, (Vec3Type, Vec3Type))
+define(dot_plus, lambda a, b, c: c == FLOAT and FLOAT, _emit_dot, (Vec3Type, Vec3Type, Lanes))
 
 
 @inline

@@ -14,18 +14,20 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Annotated, Any
 
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
 from numba.extending import lower_builtin, models, register_model
 
 from tracer.compute.jit import inline
-from tracer.compute.lanes import define, stub
+from tracer.compute.lanes import I64, define, stub
 from tracer.compute.memory import fetch_add
-from tracer.compute.tables import Int64, Record, RowType, Table
+from tracer.compute.tables import BYTE, Int64, Record, RowType, Table
 from tracer.job import Job
 
 _MOST_THREADS = 1024
+_SHARES_A_THREAD = 16
 _PROGRESS_SECONDS = 0.1
 _pool: ThreadPoolExecutor
 
@@ -42,31 +44,51 @@ if hasattr(os, "register_at_fork"):
 
 class Tasks(Record):
     count: Int64  # falls to 0 when the job is cancelled
-    _spacing: Annotated[Table[Int64], 15]  # keeps the busy counter off the cache line that is only read
+    shares: Int64  # A thread takes one of this many shares of what is left,
+    largest_share: Int64  # but no more tasks than this.
+    _spacing: Annotated[Table[Int64], 13]  # keeps the busy counter off the cache line that is only read
     taken: Annotated[Table[Int64], 1]
+
+
+class _Share(Record):
+    """The tasks that one thread has taken, and not yet done."""
+
+    next: Int64
+    end: Int64
 
 
 class _Claims(types.SimpleIteratorType):
     pass
 
 
-def _next_task(tasks: Tasks) -> tuple[int, bool]:
-    task = fetch_add(tasks.taken, 0, 1)
-    return task, task < tasks.count
+def _next_task(tasks: Tasks, share: _Share) -> tuple[int, bool]:
+    if share.next == share.end:  # Shares shrink toward the end, so that the threads finish together.
+        size = max(min((tasks.count - tasks.taken[0]) // max(tasks.shares, 1), tasks.largest_share), 1)
+        share.next = fetch_add(tasks.taken, 0, size)
+        share.end = share.next + size
+    share.next += 1
+    return share.next - 1, share.next <= tasks.count
 
 
 @lower_builtin("iternext", _Claims)
 @iternext_impl(RefType.UNTRACKED)
 def _emit_next(context: Any, builder: Any, signature: Any, values: list[Any], result: Any) -> None:
-    typed = types.Tuple((types.int64, types.boolean))(Tasks._numba_type_)
-    task, valid = cgutils.unpack_tuple(builder, context.compile_internal(builder, _next_task, typed, values))
+    typed = types.Tuple((types.int64, types.boolean))(Tasks._numba_type_, _Share._numba_type_)
+    given = context.compile_internal(builder, _next_task, typed, cgutils.unpack_tuple(builder, values[0]))
+    task, valid = cgutils.unpack_tuple(builder, given)
     result.yield_(task)
     result.set_valid(valid)
 
 
+def _emit_claim(context: Any, builder: Any, signature: Any, values: list[Any]) -> Any:
+    share = cgutils.alloca_once(builder, ir.ArrayType(I64, len(_Share.layouts)), zfill=True)
+    return cgutils.pack_array(builder, [values[0], builder.bitcast(share, values[0].type)])
+
+
 claim = stub("claim", "Iterates over the numbers of the tasks that no other thread has taken.")
-register_model(_Claims)(models.OpaqueModel)
-define(claim, lambda tasks: _Claims("claims", types.int64), lambda c, b, s, values: values[0], (RowType,))
+_PAIR_OF_ROWS = ir.ArrayType(BYTE.as_pointer(), 2)
+register_model(_Claims)(lambda manager, kind: models.PrimitiveModel(manager, kind, _PAIR_OF_ROWS))
+define(claim, lambda tasks: _Claims("claims", types.int64), _emit_claim, (RowType,))
 
 
 @inline
@@ -86,15 +108,18 @@ def run(
     job: Job,
     threads: int | None = None,
     progress: tuple[float, float] | None = (0.0, 1.0),
+    in_a_row: int = 1,
 ) -> list[Any]:
     """Has `kernel(tasks, *arguments)` do `count` tasks, and gives what each thread returned.
 
-    `progress` is the stretch of the whole job that this covers.
+    `progress` is the stretch of the whole job that this covers. A thread takes up to `in_a_row` tasks at a time: for
+    tiles, which would otherwise share the cache lines at their edges with another core's.
     """
-    tasks = Tasks(count=count)
+    threads = min(threads or core_count(), count)
+    tasks = Tasks(count=count, shares=_SHARES_A_THREAD * threads, largest_share=in_a_row)
     job.stop_workers = lambda: setattr(tasks, "count", 0)
     job.check()
-    calls = [_pool.submit(kernel, tasks, *arguments) for _ in range(min(threads or core_count(), count))]
+    calls = [_pool.submit(kernel, tasks, *arguments) for _ in range(threads)]
     try:
         while wait(calls, _PROGRESS_SECONDS).not_done:
             if job.on_progress and progress and (taken := tasks.memory["taken"].item()):

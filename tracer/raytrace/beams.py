@@ -16,7 +16,7 @@ from tracer.raytrace.bvh import CHILDREN, Node
 from tracer.raytrace.rays import ROUNDING, Ray
 
 # Bounds are 8 lanes: the origins' x, y, z and z again, then the directions' likewise.
-_HALF = 4
+DIRECTIONS = _HALF = 4
 _SAME_WAY = 0.1  # the most that a component of the directions may differ by
 
 
@@ -41,7 +41,7 @@ def bounds_of(ray: Ray, lanes: Mask) -> tuple[Float8, Float8]:
 
 @inline
 def is_narrow(low: Float8, high: Float8, nearby: float) -> bool:
-    directions = lane_index8() >= _HALF
+    directions = lane_index8() >= DIRECTIONS
     too_wide = high - low > where(directions, 2 * _SAME_WAY, 2 * nearby)
     return not any_lane(too_wide | directions & (low < 0.0) & (high >= 0.0))
 
@@ -62,7 +62,7 @@ def companions(ray: Ray, lane: int, nearby: float) -> int:
 def aim(beam: Beam, low: Float8, high: Float8) -> None:
     """A near side is reached soonest from the foremost origin along the steepest direction; a far side the reverse."""
     lane = lane_index8()
-    origins, directions = lane & _HALF - 1, lane | _HALF
+    origins, directions = lane & _HALF - 1, lane | DIRECTIONS
     backward = permute(high, directions) < 0.0
     takes_high = backward ^ (lane < _HALF)
     size = maximum(-permute(low, origins), permute(high, origins))

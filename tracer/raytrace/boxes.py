@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tracer.compute.across import lane_index8, permute
 from tracer.compute.jit import inline, kernel
 from tracer.compute.lanes import Float8, bits_float, float_bits, splat8, where
@@ -13,6 +16,32 @@ from tracer.raytrace.rays import KIND_BITS, ROUNDING
 FLOATS = 8
 SIZE_LANE, HIGH_LANES, PRIMITIVE_LANE = 3, 4, 7
 NOWHERE = 1e30  # in every lane, the empty box
+
+
+class Boxes:
+    """A table of them that fills from its start."""
+
+    def __init__(self, most: int) -> None:
+        self.rows, self.count = Table.empty(F32, FLOATS * most).array.reshape(-1, FLOATS), 0
+
+    def reserve(self, count: int) -> Table[F32]:
+        self.count += count
+        return Table(F32, self.rows[self.count - count : self.count])
+
+    def add(self, corners: Any, kind: int, first: int = 0) -> None:
+        """From the low and high corners of the primitives of one kind, from `first` on."""
+        if len(corners):
+            _put_boxes(self.reserve(len(corners)), Table(F64, corners), kind, first)
+
+    def close_gaps(self, reserved: int, stretch: int, used: list[int]) -> None:
+        """For the last ones reserved, where only so many were used at the start of each stretch."""
+        self.count -= reserved
+        for start, size in zip(range(self.count, self.count + reserved, stretch), used, strict=True):
+            self.rows[self.count : self.count + size] = self.rows[start : start + size]
+            self.count += size
+
+    def primitives(self) -> NDArray[np.int32]:
+        return self.rows[: self.count, PRIMITIVE_LANE].view(np.int32)
 
 
 @inline
@@ -27,8 +56,7 @@ def put_box(boxes: Table[F32], place: int, primitive: int, low: Any, high: Any) 
 
 
 @kernel
-def put_boxes(boxes: Table[F32], corners: Table[F64], kind: int, first: int) -> None:
-    """From rows of six numbers, for the primitives of one kind from `first` on."""
+def _put_boxes(boxes: Table[F32], corners: Table[F64], kind: int, first: int) -> None:
     for row in range(len(corners) // 6):
         at = 6 * row
         low, high = (corners[at], corners[at + 1], corners[at + 2]), (corners[at + 3], corners[at + 4], corners[at + 5])

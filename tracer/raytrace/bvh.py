@@ -33,6 +33,14 @@ class Node(Record):
     order: Annotated[Table[Int32], 8]  # for each octant of directions, the children from far to near, 4 bits each
 
 
+class Forest(Record):
+    nodes: Table[Node]
+    true_lanes: Table[Int32]  # for each set of 8 bits, the places of its ones
+
+
+TRUE_LANES: Table[Int32] = Table(Int32, np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, kind="stable"))
+
+
 class Pending(Record):
     """A node that has yet to be filled, and its boxes."""
 

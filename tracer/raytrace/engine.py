@@ -23,6 +23,7 @@ from tracer.scene.view import View
 from tracer.shading.lights import Lighting, lighting_table
 from tracer.shading.refining import start_refining
 
+_TILES_IN_A_ROW = 16
 _LENS_SAMPLES = 48  # Blur is everywhere, so it is not left to the search for edges.
 _SHARING = 8  # 16 samples with an eighth of the soft rays each make a refined pixel twice as smooth as the others.
 _STRAY = 100.0  # The scene is prepared again for a camera that is this many times its own range from the origin.
@@ -115,7 +116,15 @@ class Shot:
         soft = self.lighting.lights.array["radius"].any()
         extras = prepared.extras if prepared.needs_extras or soft or len(rules.events) else None
         arguments = prepared.world, extras, rules, self.eye, canvas
-        return run(draw_tiles, int(tiles), *arguments, job=self.job, threads=self.settings.threads, progress=progress)
+        return run(
+            draw_tiles,
+            int(tiles),
+            *arguments,
+            job=self.job,
+            threads=self.settings.threads,
+            progress=progress,
+            in_a_row=_TILES_IN_A_ROW,
+        )
 
     def refine(self, canvas: Canvas) -> None:
         refining, rules = (

@@ -66,11 +66,11 @@ def lights(extras: Extras | None, context: Any, surface: Surface, mirrored: Vec3
 @function
 def _each_light(context: Any, surface: Surface, mirrored: Vec3, ambient: Vec3) -> None:
     """Has `compute_lighting` take the lights one at a time."""
-    world, extras, rules, sample, every, origin, nearby = context
+    world, extras, rules, sample, every, origin, departure = context
     _write(rules, sample, AMBIENT, 0, 0, ambient, ambient, ambient)
     for index in range(len(every)):
         one, sample.blocker = window(every, index, 1), NOTHING
-        alone = world, extras, rules, sample, one, origin, nearby
+        alone = world, extras, rules, sample, one, origin, departure
         diffuse, specular = compute_lighting(one, surface, mirrored, lane_index() == 0, unshadowed, alone)
         to_light, distance = toward_light(every[index], surface.point)
         angles = vec3(dot(surface.normal, to_light), arriving(every[index], to_light, distance), 0.0)

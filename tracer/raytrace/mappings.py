@@ -9,7 +9,7 @@ from tracer.compute.vec3 import Vec3, cross, dot, length, normalize, vec3
 from tracer.raytrace.cones import cone_mapping
 from tracer.raytrace.rays import CONE, KIND_BITS, KIND_MASK, SOLID_FACE, SPHERE, map_direction, map_point
 from tracer.raytrace.solids import BALL, CUBE, TAPER, own_normal
-from tracer.raytrace.triangles import TriangleRow
+from tracer.raytrace.triangles import TriangleRow, edges
 from tracer.raytrace.world import Extras, PatternFrame, World
 from tracer.shading.patterns import Mapping, globe_mapping
 
@@ -19,8 +19,8 @@ def triangle_mapping(triangle: TriangleRow, uvs: Table[Any], first: int, b: Floa
     to_b, to_c = uvs[first + 1] - uvs[first], uvs[first + 2] - uvs[first]
     uv, area = uvs[first] + to_b * b + to_c * c, to_b.x * to_c.y - to_c.x * to_b.y
     per_area = 1.0 / where(abs(area) > 1e-12, area, 1e-12)
-    ab, ac = (triangle.b - triangle.a) * per_area, (triangle.c - triangle.a) * per_area
-    return Mapping(uv.x, uv.y, ab * to_c.y - ac * to_b.y, ac * to_b.x - ab * to_c.x)
+    ab, ac = edges(triangle)
+    return Mapping(uv.x, uv.y, (ab * to_c.y - ac * to_b.y) * per_area, (ac * to_b.x - ab * to_c.x) * per_area)
 
 
 @function

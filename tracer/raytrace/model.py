@@ -1,18 +1,19 @@
 """The primitives under one BVH: the scene's own, or those of a shape that instances share."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tracer.compute.tables import F32, F64, Int32, Table
+from tracer.compute.tables import F64, Int32, Int64, Table
 from tracer.compute.workers import run
 from tracer.job import Job
-from tracer.raytrace.boxes import FLOATS, put_boxes
-from tracer.raytrace.cones import fill_cones
+from tracer.raytrace.boxes import Boxes
+from tracer.raytrace.cones import ConeRow, fill_cones
 from tracer.raytrace.rays import CONE
-from tracer.raytrace.spheres import ROWS_PER_TASK, pack_spheres
-from tracer.raytrace.triangles import pack_triangles
+from tracer.raytrace.spheres import ROWS_PER_TASK, SphereRow, pack_spheres
+from tracer.raytrace.triangles import TriangleRow, pack_triangles
 from tracer.scene.shapes import Mesh, Sphere, Spheres
 from tracer.scene.space import Space
 from tracer.scene.transform import IDENTITY, Matrix, apply, uniform_scale
@@ -38,8 +39,8 @@ class _Batches:
         blocks = [columns[column] for columns in self.columns]
         return np.asarray(blocks[0], dtype) if len(blocks) == 1 else np.concatenate(blocks, dtype=dtype)
 
-    def part_of_each(self) -> NDArray[np.int32]:
-        return np.repeat(np.array(self.parts, np.int32), self.sizes)
+    def part_of_each(self) -> Table[Int32]:
+        return Table(Int32, np.repeat(np.array(self.parts, np.int32), self.sizes))
 
 
 def _moved(matrix: Matrix, points: Any) -> Any:
@@ -108,29 +109,44 @@ class Model:
             spans += [_span(points, np.max(widths)) for points in (starts, ends)]
         return spans
 
-    def pack(self, rows: dict[str, Any], used: dict[str, int], boxes: NDArray[Any], job: Job, threads: Any) -> None:
-        """Writes the primitives after the `used` rows of each table, and their boxes, in `self.space`."""
+    def pack(self, tables: "Primitives", boxes: Boxes, job: Job, threads: int | None) -> None:
+        """Adds the primitives to the tables, and their boxes, in `self.space`."""
         space = *map(float, self.space.origin), self.space.scale
-        for name, batches, pack in (
-            ("spheres", self.spheres, pack_spheres),
-            ("triangles", self.triangles, pack_triangles),
-            ("cones", self.cones, None),
-        ):
-            if not batches.count:
-                continue
-            own_boxes: Table[F32] = Table(F32, boxes[: batches.count * FLOATS])
-            arrays, self.first = self._arrays.pop(name), used[name]
-            if pack:
-                tables: Any = Table(F64, arrays[0]), Table(F64 if pack is pack_spheres else Int32, arrays[1])
-                arguments: Any = *tables, Table(Int32, batches.part_of_each()), space, self.first, rows[name], own_boxes
-                run(pack, -(-batches.count // ROWS_PER_TASK), *arguments, job=job, threads=threads, progress=None)
-            else:
-                self._pack_cones(rows[name].array[self.first : self.first + batches.count], own_boxes, *arrays)
-            boxes, used[name] = boxes[batches.count * FLOATS :], used[name] + batches.count
+
+        if count := self.spheres.count:
+            centers, radii = self._arrays.pop("spheres")
+            self.first = tables.reserve("spheres", count)
+            given: Any = Table(F64, centers), Table(F64, radii), self.spheres.part_of_each()
+            arguments = *given, space, self.first, tables.spheres, boxes.reserve(count)
+            run(pack_spheres, -(-count // ROWS_PER_TASK), *arguments, job=job, threads=threads, progress=None)
+        if count := self.triangles.count:
+            vertices, faces = self._arrays.pop("triangles")
+            self.first, kept = tables.reserve("triangles", count), Table.zeros(Int64, -(-count // ROWS_PER_TASK))
+            given = Table(F64, vertices), Table(Int32, faces), self.triangles.part_of_each()
+            arguments = *given, space, self.first, tables.triangles, boxes.reserve(count)
+            run(pack_triangles, len(kept), *arguments, kept, job=job, threads=threads, progress=None)
+            boxes.close_gaps(count, ROWS_PER_TASK, kept.array.tolist())
+        if count := self.cones.count:
+            self.first = tables.reserve("cones", count)
+            rows, scale = tables.cones.array[self.first : self.first + count], self.space.scale
+            starts, ends, radii, end_radii, rows["capped"] = self._arrays.pop("cones")
+            rows["part"] = self.cones.part_of_each().array
+            starts, ends = self.space.points(starts), self.space.points(ends)
+            boxes.add(fill_cones(rows, starts, ends, radii * scale, end_radii * scale), CONE, self.first)
+        for batches in self.spheres, self.triangles, self.cones:
             batches.columns.clear()
 
-    def _pack_cones(self, rows: Any, boxes: Table[F32], starts: Any, ends: Any, *rest: Any) -> None:
-        radii, end_radii, rows["capped"] = rest
-        rows["part"], scale = self.cones.part_of_each(), self.space.scale
-        corners = fill_cones(rows, self.space.points(starts), self.space.points(ends), radii * scale, end_radii * scale)
-        put_boxes(boxes, Table(F64, corners), CONE, self.first)
+
+class Primitives:
+    """The tables that all the models' primitives go into."""
+
+    def __init__(self, models: list[Model]) -> None:
+        self.spheres = Table.empty(SphereRow, sum(model.spheres.count for model in models))
+        self.triangles = Table.empty(TriangleRow, sum(model.triangles.count for model in models))
+        self.cones = Table.empty(ConeRow, sum(model.cones.count for model in models))
+        self._used: Counter[str] = Counter()
+
+    def reserve(self, table: str, count: int) -> int:
+        """Gives the first of so many rows."""
+        self._used[table] += count
+        return self._used[table] - count

@@ -6,22 +6,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tracer.compute.tables import F32, F64, Table, Vector
+from tracer.compute.tables import F32, Table, Vector
 from tracer.errors import TracerError
 from tracer.job import Job
-from tracer.raytrace.boxes import FLOATS, PRIMITIVE_LANE, put_boxes
-from tracer.raytrace.bvh import build_trees
+from tracer.raytrace.boxes import Boxes
+from tracer.raytrace.bvh import TRUE_LANES, Forest, build_trees
 from tracer.raytrace.combinations import solid_tables
-from tracer.raytrace.cones import ConeRow
 from tracer.raytrace.gather import Gathered
-from tracer.raytrace.model import Model
+from tracer.raytrace.model import Model, Primitives
 from tracer.raytrace.parts import frame_table, part_table
-from tracer.raytrace.rays import INSTANCE, KIND_BITS, NOTHING, PLANE, SOLID
+from tracer.raytrace.rays import INSTANCE, KIND_BITS, PLANE, SOLID
+from tracer.raytrace.shortlists import FEW, INSTANCE_TREE, TOO_MANY, Shortlist
 from tracer.raytrace.solids import fill_affines
-from tracer.raytrace.spheres import SphereRow
-from tracer.raytrace.traversal import TRUE_LANES, Forest
-from tracer.raytrace.triangles import PlaneRow, TriangleRow
-from tracer.raytrace.world import FEW, INSTANCE_TREE, TOO_MANY, Extras, InstanceRow, Shortlist, World
+from tracer.raytrace.triangles import PlaneRow
+from tracer.raytrace.world import Extras, InstanceRow, World
 from tracer.scene.backgrounds import Environment
 from tracer.scene.placement import bounding_balls, box_of, is_endless
 from tracer.scene.scene import Scene
@@ -86,37 +84,32 @@ class Prepared:
     def _add_geometry(
         self, gathered: Gathered, shared: list[Model], solid_spans: Any, instance_spans: Any, job: Job, threads: Any
     ) -> None:
-        world, extras, main = self.world, self.extras, gathered.main
-        rows = {
-            name: Table.empty(row, sum(getattr(model, name).count for model in (main, *shared)))
-            for name, row in (("spheres", SphereRow), ("triangles", TriangleRow), ("cones", ConeRow))
-        }
-        world.spheres, world.triangles, extras.cones = rows.values()
+        world, extras, models = self.world, self.extras, [gathered.main, *shared]
+        tables = Primitives(models)
+        world.spheres, world.triangles, extras.cones = tables.spheres, tables.triangles, tables.cones
         world.planes = self._plane_table(gathered)
         extras.solids, extras.steps = solid_tables(gathered.combinations, self.space)
 
+        boxes = Boxes(sum(model.count for model in models) + len(gathered.parts))
+        gathered.main.pack(tables, boxes, job, threads)
+        boxes.add([_EVERYWHERE] * len(gathered.planes), PLANE)
         solid_boxes = [
             _EVERYWHERE if is_endless(placed) else np.nan_to_num(self.space.points(span), posinf=0, neginf=0).ravel()
             for (placed, _), span in zip(gathered.combinations, solid_spans, strict=True)
         ]
-        instance_boxes = self.space.points(np.reshape(instance_spans, (-1, 2, 3)))
-        others: Any = (PLANE, [_EVERYWHERE] * len(gathered.planes)), (SOLID, solid_boxes), (INSTANCE, instance_boxes)
-        sizes = [main.count, *(len(corners) for _, corners in others), *(model.count for model in shared)]
-        ends = list(itertools.accumulate(sizes))
-        boxes = Table.empty(F32, FLOATS * ends[-1])
-        used = dict.fromkeys(rows, 0)
-        for model, start in zip((main, *shared), (0, *ends[3:]), strict=False):
-            model.pack(rows, used, boxes.array[FLOATS * start :], job, threads)
-        for (kind, corners), start in zip(others, ends, strict=False):
-            if len(corners):
-                put_boxes(Table(F32, boxes.array[FLOATS * start :]), Table(F64, corners), kind, 0)
-
-        extras.instances = self._instance_table(gathered)
+        boxes.add(solid_boxes, SOLID)
         world.everything = Shortlist(count=TOO_MANY)
-        if ends[2] <= FEW:
-            primitives = boxes.array.view(np.int32)[PRIMITIVE_LANE::FLOATS][: ends[2]]
-            world.everything = Shortlist(count=ends[2], skipped=NOTHING, primitives=np.resize(primitives, FEW))
-        world.forest = Forest(nodes=build_trees(boxes, ends[2:], job, threads), true_lanes=TRUE_LANES)
+        if boxes.count <= FEW:
+            world.everything = Shortlist(count=boxes.count, primitives=np.resize(boxes.primitives(), FEW))
+        ends = [boxes.count]  # of each tree's boxes
+        boxes.add(self.space.points(np.reshape(instance_spans, (-1, 2, 3))), INSTANCE)
+        ends.append(boxes.count)
+        for model in shared:
+            model.pack(tables, boxes, job, threads)
+            ends.append(boxes.count)
+        extras.instances = self._instance_table(gathered)
+        nodes = build_trees(Table(F32, boxes.rows[: boxes.count]), ends, job, threads)
+        world.forest = Forest(nodes=nodes, true_lanes=TRUE_LANES)
 
     def _plane_table(self, gathered: Gathered) -> Table[PlaneRow]:
         rows = []

@@ -4,11 +4,12 @@ from typing import Any
 
 from tracer.compute.across import any_lane, greatest
 from tracer.compute.jit import function, inline
-from tracer.compute.lanes import WIDTH, Float, Int, float_bits, splat, where
-from tracer.compute.memory import copy, window
+from tracer.compute.lanes import Float, Int, Mask, float_bits, splat, where
+from tracer.compute.memory import prefetch, window
 from tracer.compute.tables import local
 from tracer.compute.vec3 import length
 from tracer.raytrace.cones import intersect_cone
+from tracer.raytrace.families import Departure
 from tracer.raytrace.rays import (
     CONE,
     KIND_BITS,
@@ -24,54 +25,33 @@ from tracer.raytrace.rays import (
     map_point,
     uncertainty,
 )
+from tracer.raytrace.shortlists import INSTANCE_TREE, MAIN_TREE, TOO_MANY, Shortlist
 from tracer.raytrace.solids import intersect_solid
 from tracer.raytrace.spheres import intersect_sphere
-from tracer.raytrace.traversal import APART, Walk, next_candidates, start_walk
-from tracer.raytrace.triangles import TriangleRow, cross_section, intersect_plane, intersect_triangle
-from tracer.raytrace.world import FEW, INSTANCE_TREE, MAIN_TREE, TOO_MANY, Extras, Shortlist, World
-from tracer.scene.space import FAR
+from tracer.raytrace.traversal import APART, Walk, next_candidates, skip_to, start_walk
+from tracer.raytrace.triangles import TriangleRow, cross_section, intersect_pair, intersect_plane, reaches_plane
+from tracer.raytrace.world import Extras, World
 
 # Glass counts as this many uncertainties farther than it is. A floor that it rests on is then seen through it,
 # rather than stepped over by the refracted ray.
 _GLASS_HANDICAP = 8.0
+_CACHED_TRIANGLES = 1 << 17  # More than about this many have to come from main memory.
 
 
 @inline
 def closest_intersection(
-    world: World, extras: Extras | None, among: Shortlist, ray: Ray, reach: Float, nearby: float
+    world: World, extras: Extras | None, among: Shortlist, ray: Ray, reach: Float, departure: Departure
 ) -> Hit:
-    """The nearest hit within `reach`. `nearby` only guides the search: see `start_walk`."""
-    return _search(world, extras, among, ray, reach, nearby, False)
+    """The nearest hit within `reach`."""
+    return _search(world, extras, among, ray, reach, departure, False)
 
 
 @inline
 def any_intersection(
-    world: World, extras: Extras | None, among: Shortlist, ray: Ray, reach: Float, nearby: float
+    world: World, extras: Extras | None, among: Shortlist, ray: Ray, reach: Float, departure: Departure
 ) -> Hit:
     """Some opaque primitive within `reach`, whichever is found first."""
-    return _search(world, extras, among, ray, reach, nearby, True)
-
-
-@function
-def draw_up_shortlist(shortlist: Shortlist, world: World, outermost: Ray, bounded: bool) -> None:
-    """For rays that, if `bounded`, lie between these, whose directions needn't have a length of 1."""
-    walk, reach, listed, shortlist.skipped = local(Walk), splat(FAR), 0, NOTHING
-    start_walk(walk, MAIN_TREE, outermost, reach, FAR)
-    while bounded and walk.wide and _is_one_beam(walk) and listed <= FEW:
-        for index in range(next_candidates(walk, world.forest, outermost, reach)):
-            if listed < FEW:
-                shortlist.primitives[listed] = ~walk.candidates[index]
-            listed += 1
-        if listed <= FEW and not walk.wide and _is_one_beam(walk):
-            shortlist.count = listed
-            return
-    shortlist.count = world.everything.count
-    copy(shortlist.primitives, 0, world.everything.primitives, 0, FEW)
-
-
-@inline
-def _is_one_beam(walk: Walk) -> bool:
-    return walk.beams[0].members == (1 << WIDTH) - 1
+    return _search(world, extras, among, ray, reach, departure, True)
 
 
 @inline
@@ -81,34 +61,46 @@ def _no_hit(reach: Float) -> Hit:
 
 @inline
 def _search(
-    world: World, extras: Extras | None, among: Shortlist, ray: Ray, reach: Float, nearby: float, any_hit: bool
+    world: World, extras: Extras | None, among: Shortlist, ray: Ray, reach: Float, departure: Departure, any_hit: bool
 ) -> Hit:
     if among.count == TOO_MANY:
-        hit = _search_tree(world, extras, MAIN_TREE, ray, reach, nearby, any_hit)
+        hit = _search_tree(world, extras, MAIN_TREE, among, ray, reach, departure.nearby, any_hit)
     else:
         hit = _no_hit(reach)
         for index in range(among.count):
-            if among.primitives[index] == among.skipped:
+            if among.primitives[index] == departure.leaving:
                 continue
             touched, t, primitive, part = _intersect(world, extras, None, among.primitives[index], ray, hit.reach)
             if touched:
                 hit = _keep_closer(hit, ray, t, primitive, NOTHING, _is_glass(world, extras, part), any_hit)
     if extras is not None:  # noqa: SIM102 (Numba prunes only a bare test for None)
         if len(extras.instances):
-            return _search_instances(world, extras, ray, hit, nearby, any_hit)
+            return _search_instances(world, extras, ray, hit, departure.nearby, any_hit)
     return hit
 
 
 @function
 def _search_tree(
-    world: World, extras: Extras | None, root: int, ray: Ray, reach: Float, nearby: float, any_hit: bool
+    world: World,
+    extras: Extras | None,
+    root: int,
+    among: Shortlist,
+    ray: Ray,
+    reach: Float,
+    nearby: float,
+    any_hit: bool,
 ) -> Hit:
     hit, walk, across = _no_hit(reach), local(Walk), cross_section(ray)
     start_walk(walk, root, ray, reach, nearby)
+    if among.node_count:
+        skip_to(walk, world.forest, among, reach)
     while True:
         count = next_candidates(walk, world.forest, ray, hit.reach)
         if not count:
             return hit
+        for index in range(count if len(world.triangles) > _CACHED_TRIANGLES else 0):
+            prefetch(world.triangles, ~walk.candidates[index] >> KIND_BITS)
+            prefetch(world.triangles, (~walk.candidates[index] >> KIND_BITS) + 1)
         for index in range(count - 1, -1, -1):
             touched, t, primitive, part = _intersect(world, extras, across, ~walk.candidates[index], ray, hit.reach)
             if touched:
@@ -132,7 +124,8 @@ def _search_instances(world: World, extras: Extras, ray: Ray, hit: Hit, nearby: 
             stretch = length(direction)
             moved = Ray(map_point(instance.to_model, ray.origin), direction * (1.0 / stretch))
             inner_nearby = APART if nearby == APART else nearby * greatest(where(hit.reach > 0.0, stretch, 0.0))
-            inner = _search_tree(world, extras, instance.root, moved, hit.reach * stretch, inner_nearby, any_hit)
+            inner_reach, whole = hit.reach * stretch, world.everything
+            inner = _search_tree(world, extras, instance.root, whole, moved, inner_reach, inner_nearby, any_hit)
             t = where(inner.primitive != NOTHING, inner.t / stretch, OFF)
             hit = _keep_closer(hit, ray, t, inner.primitive, number, _is_glass(world, extras, instance.part), any_hit)
 
@@ -145,11 +138,15 @@ def _intersect(world: World, extras: Extras | None, across: Any, number: int, ra
         touched, t = intersect_sphere(world.spheres[index], ray, reach)
         return touched, t, primitive, world.spheres[index].part
     if kind == TRIANGLE:
+        triangle = world.triangles[index]
+        partner, part = world.triangles[index + triangle.partner], triangle.plane.part
         if across is None:
-            touched, t = _intersect_lone_triangle(world.triangles[index], ray, reach)
-        else:
-            touched, t = intersect_triangle(world.triangles[index], ray, across, reach)
-        return touched, t, primitive, world.triangles[index].plane.part
+            if not any_lane(reaches_plane(triangle.plane, ray, reach) | reaches_plane(partner.plane, ray, reach)):
+                return False, reach, primitive, part
+            t, partners = _intersect_lone_pair(triangle, partner, ray)
+        else:  # Whether a candidate from the tree is hit is too hard to guess for an early test to pay.
+            t, partners = intersect_pair(triangle, partner, ray, across)
+        return True, t, where(partners, number + (triangle.partner << KIND_BITS), number), part
     if extras is not None:
         if kind == CONE:
             touched, t = intersect_cone(extras.cones[index], ray)
@@ -158,13 +155,15 @@ def _intersect(world: World, extras: Extras | None, across: Any, number: int, ra
             solid = extras.solids[index]
             t, face = intersect_solid(window(extras.steps, solid.first_step, solid.steps), solid.first_step, ray, reach)
             return any_lane(face != NOTHING), where(face != NOTHING, t, OFF), face, solid.part
-    touched, t = intersect_plane(world.planes[index], ray, reach)
-    return touched, t, primitive, world.planes[index].part
+    plane = world.planes[index]
+    if not any_lane(reaches_plane(plane, ray, reach)):
+        return False, reach, primitive, plane.part
+    return True, intersect_plane(plane, ray), primitive, plane.part
 
 
 @function
-def _intersect_lone_triangle(triangle: TriangleRow, ray: Ray, reach: Float) -> tuple[bool, Float]:
-    return intersect_triangle(triangle, ray, cross_section(ray), reach)
+def _intersect_lone_pair(triangle: TriangleRow, partner: TriangleRow, ray: Ray) -> tuple[Float, Mask]:
+    return intersect_pair(triangle, partner, ray, cross_section(ray))
 
 
 @inline

@@ -27,7 +27,7 @@ from tracer.raytrace.rays import (
     unmap_normal,
 )
 from tracer.raytrace.solids import own_normal
-from tracer.raytrace.triangles import TriangleRow, gradients
+from tracer.raytrace.triangles import TriangleRow, edges, gradients
 from tracer.raytrace.world import ABSENT, Extras, Part, World
 from tracer.shading.materials import NO_TEXTURE, Surface, apply_material
 from tracer.shading.patterns import Mapping, paint_checker, paint_textures
@@ -73,8 +73,8 @@ def find_surface(contact: Contact, world: World, extras: Extras | None, ray: Ray
         waiting &= ~_take_primitive(contact, world, extras, hit, first_lane(waiting), False)
 
     facing = -dot(contact.face_normal, ray.direction)
-    if contact.sole & KIND_MASK == SPHERE and any_lane(found & (facing < 0.0)):
-        contact.sole = NOTHING
+    if contact.sole & KIND_MASK == TRIANGLE or any_lane(found & (facing < 0.0)):
+        contact.sole = NOTHING  # Its partner, or its own far side, may be in the way.
     shrink = inverse_sqrt(maximum(dot(contact.face_normal, contact.face_normal), 1e-36))
     contact.face_normal *= copysign(shrink, facing)
     if extras is None:
@@ -114,7 +114,7 @@ def _basic_geometry(world: World, primitive: int, point: Vec3) -> tuple[Vec3, Fl
         return point - sphere.center, splat(sphere.radius), sphere.part
     if kind == TRIANGLE:
         triangle = world.triangles[index]
-        return triangle.plane.normal, largest_component(abs(triangle.b - triangle.a)), triangle.plane.part
+        return triangle.plane.normal, largest_component(abs(edges(triangle)[0])), triangle.plane.part
     return world.planes[index].normal, splat(1e30), world.planes[index].part
 
 
@@ -188,7 +188,8 @@ def _interpolate(
 ) -> tuple[Vec3, Vec3, Mapping]:
     """The smooth normal, the lift and the mapping at a point of a triangle."""
     toward_b, toward_c = gradients(triangle)
-    b, c = dot(point - triangle.a, toward_b), dot(point - triangle.a, toward_c)
+    corners = triangle.corners
+    b, c = dot(point - corners[0], toward_b), dot(point - corners[0], toward_c)
     contact.shares = shares = vec3(1.0 - b - c, b, c)
     normal = lift = vec3(0.0, 0.0, 0.0)
     mapping = Mapping(b, c, normal, normal)
@@ -196,9 +197,9 @@ def _interpolate(
         first = part.normals + 3 * face
         normal = _blend(extras.normals, first, shares)
         # Hanika, "Hacking the Shadow Terminator" (2021): move toward the three corners' tangent planes.
-        lift = extras.normals[first] * (shares.x * dot(triangle.a - point, extras.normals[first]))
-        lift += extras.normals[first + 1] * (shares.y * dot(triangle.b - point, extras.normals[first + 1]))
-        lift += extras.normals[first + 2] * (shares.z * dot(triangle.c - point, extras.normals[first + 2]))
+        lift = extras.normals[first] * (shares.x * dot(corners[0] - point, extras.normals[first]))
+        lift += extras.normals[first + 1] * (shares.y * dot(corners[1] - point, extras.normals[first + 1]))
+        lift += extras.normals[first + 2] * (shares.z * dot(corners[2] - point, extras.normals[first + 2]))
     if part.uvs != ABSENT:
         mapping = triangle_mapping(triangle, extras.uvs, part.uvs + 3 * face, b, c)
     return normal, lift, mapping

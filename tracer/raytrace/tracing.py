@@ -5,7 +5,8 @@ from typing import Annotated
 from tracer.compute.lanes import Float, Int
 from tracer.compute.tables import F32, Flag, Int32, Int64, Record, Table, Vector
 from tracer.compute.vec3 import Vec3
-from tracer.raytrace.world import Shortlist
+from tracer.raytrace.families import Families
+from tracer.raytrace.shortlists import Shortlist
 from tracer.shading.lights import Lighting
 
 COUNTS = "eye_rays", "eye_hits", "reflection_rays", "refraction_rays", "shadow_rays", "occlusion_rays"
@@ -52,7 +53,7 @@ class Sample(Record):
     first_normal: Vec3
     first_part: Int
     in_tile: Shortlist  # for the eye rays
-    onward: Shortlist  # for those that leave the latest hit
+    families: Families  # for the others
     counts: Annotated[Table[Int64], len(COUNTS)]
     events: Int64
     blocker: Int64  # the primitive that last stopped the shadow ray of lane 0

@@ -7,29 +7,21 @@ round, so that the processor can overlap them.
 
 from typing import Annotated
 
-import numpy as np
-
 from tracer.compute.across import count_lanes, from_bits, greatest, lane_index8, lowest_bit, permute, to_bits
 from tracer.compute.jit import function, inline
 from tracer.compute.lanes import WIDTH, Float, Float8, minimum, splat8, where
 from tracer.compute.memory import load8, store
 from tracer.compute.tables import F32, Int32, Int64, Record, Table
 from tracer.raytrace.beams import Beam, aim, bounds_of, children_met, companions, is_narrow
-from tracer.raytrace.bvh import CHILDREN, MOST_LEVELS, Node
+from tracer.raytrace.bvh import CHILDREN, MOST_LEVELS, Forest, Node
 from tracer.raytrace.rays import OFF, Ray
+from tracer.raytrace.shortlists import MOST_NODES, Shortlist
 
 APART = -1.0  # as `nearby`: every ray goes alone
+_BATCH = 4  # primitives, that are worth stopping the walk for
 _AT_ONCE = 4  # nodes that a beam of several rays takes in a round
-_STACK = _AT_ONCE * (CHILDREN - 1) * MOST_LEVELS + 2 * CHILDREN
+_STACK = _AT_ONCE * (CHILDREN - 1) * MOST_LEVELS + (MOST_NODES + 2) * CHILDREN
 _WORK_PER_RAY = 16  # When beams have done more steps and tests than this, their rays start again alone.
-
-
-class Forest(Record):
-    nodes: Table[Node]
-    true_lanes: Table[Int32]  # for each set of 8 bits, the places of its ones
-
-
-TRUE_LANES: Table[Int32] = Table(Int32, np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, kind="stable"))
 
 
 class Walk(Record):
@@ -43,7 +35,8 @@ class Walk(Record):
     wide: Int64  # and for each of several rays
     work_left: Int64
     root: Int64
-    candidates: Annotated[Table[Int32], (WIDTH * _AT_ONCE + 1) * CHILDREN]  # complemented, as in a node
+    found: Int64
+    candidates: Annotated[Table[Int32], (WIDTH * (_AT_ONCE + MOST_NODES) + 2) * CHILDREN]  # complemented, as in a node
     stacks: Annotated[Table[Int32], WIDTH * _STACK]
 
 
@@ -51,13 +44,26 @@ class Walk(Record):
 def start_walk(walk: Walk, root: int, ray: Ray, reach: Float, nearby: float) -> None:
     """Rays may share a beam if their origins are within about `nearby`."""
     live = to_bits(reach > 0.0)
-    walk.root, walk.narrow, walk.wide = root, 0, 0
+    walk.root, walk.narrow, walk.wide, walk.found = root, 0, 0, 0
     walk.work_left = _WORK_PER_RAY * (count_lanes(reach > 0.0) + 2)
     low, high = bounds_of(ray, reach > 0.0)
     if live and is_narrow(low, high, nearby):
         walk.wide = _start_beam(walk, live, low, high)
     else:
         _start_several(walk, ray, live, nearby)
+
+
+@inline
+def skip_to(walk: Walk, forest: Forest, shortlist: Shortlist, reach: Float) -> None:
+    """Has a walk that has just started go on from the shortlist's nodes, in place of the root."""
+    waiting, found, finished = walk.narrow | walk.wide, 0, 0
+    while waiting:
+        lane, waiting = lowest_bit(waiting), waiting & waiting - 1
+        top, walk.reach[lane] = lane * _STACK, shortlist.reach
+        for index in range(shortlist.node_count):
+            top, found = _step(walk, forest, lane, shortlist.nodes[index], top, found)
+        walk.beams[lane].top, finished = top, finished | int(top == lane * _STACK) << lane
+    walk.narrow, walk.wide, walk.found = walk.narrow & ~finished, walk.wide & ~finished, found
 
 
 @function
@@ -98,7 +104,8 @@ def next_candidates(walk: Walk, forest: Forest, ray: Ray, reach: Float) -> int:
         walk.wide = 0
         _start_several(walk, ray, live, APART)
     store(walk.reach, 0, reach)
-    narrow, wide, found, steps = walk.narrow & live, walk.wide, 0, 0
+    narrow, wide, found, steps = walk.narrow & live, walk.wide, walk.found, 0
+    walk.found = 0
     waiting = wide
     while waiting:
         lane, waiting = lowest_bit(waiting), waiting & waiting - 1
@@ -106,7 +113,7 @@ def next_candidates(walk: Walk, forest: Forest, ray: Ray, reach: Float) -> int:
         walk.reach[lane] = greatest(where(from_bits(members), reach, OFF))
         wide &= ~(int(members & live == 0) << lane)
 
-    while (narrow | wide) and not found:
+    while (narrow | wide) and found < _BATCH:
         waiting = wide
         while waiting:
             lane, waiting = lowest_bit(waiting), waiting & waiting - 1
@@ -115,22 +122,22 @@ def next_candidates(walk: Walk, forest: Forest, ray: Ray, reach: Float) -> int:
             top = beam.top - count
             store(walk.taken, 0, load8(walk.stacks, top))
             for index in range(count):
-                top, found = _step(walk, forest, lane, walk.taken[index], top, found)
+                top, found = _step(walk, forest, lane, forest.nodes[walk.taken[index]], top, found)
             beam.top, wide, steps = top, wide & ~(int(top == lane * _STACK) << lane), steps + count
         waiting = narrow
         while waiting:
             lane, waiting = lowest_bit(waiting), waiting & waiting - 1
             top = walk.beams[lane].top - 1
-            top, found = _step(walk, forest, lane, walk.stacks[top], top, found)
+            top, found = _step(walk, forest, lane, forest.nodes[walk.stacks[top]], top, found)
             walk.beams[lane].top, narrow = top, narrow & ~(int(top == lane * _STACK) << lane)
     walk.narrow, walk.wide, walk.work_left = narrow, wide, walk.work_left - steps - found
     return found
 
 
 @inline
-def _step(walk: Walk, forest: Forest, lane: int, index: int, top: int, found: int) -> tuple[int, int]:
+def _step(walk: Walk, forest: Forest, lane: int, node: Node, top: int, found: int) -> tuple[int, int]:
     """Of a node's children that the beam meets, stacks the nodes, nearest on top, and lists the primitives."""
-    beam, node = walk.beams[lane], forest.nodes[index]
+    beam = walk.beams[lane]
     # A root is nobody's child, so 0 can mean none.
     met = where(children_met(beam, node, walk.reach[lane]), load8(node.children, 0), 0)
     store(walk.candidates, found, permute(met, load8(forest.true_lanes, CHILDREN * to_bits(met < 0))))

@@ -12,6 +12,7 @@ from tracer.compute.lanes import Float, Mask, maximum, splat, where
 from tracer.compute.tables import F64, Int64, Record, Table, local
 from tracer.compute.vec3 import Vec3, dot, largest_component, normalize, vec3
 from tracer.raytrace import journal
+from tracer.raytrace.families import Departure, shortlist_for
 from tracer.raytrace.rays import NOTHING, OFF, Ray
 from tracer.raytrace.refraction import Media, refract_ray, start_in_air
 from tracer.raytrace.search import closest_intersection
@@ -36,7 +37,8 @@ class Path(Record):
     weight: Float  # 0 in lanes that have no ray
     tint: Vec3  # from the glass that it has passed
     blur: Float  # a pixel's width at the origin
-    nearby: F64
+    nearby: F64  # these two as in a Departure
+    leaving: Int64
     kind: Int64  # the count that it belongs to
     bounces: Int64
     media: Media
@@ -57,7 +59,7 @@ def trace_ray(
     current, waiting = local(_Current).paths, local(_Waiting).paths
     color, path, count = vec3(0.0, 0.0, 0.0), current[0], 0
     path.origin, path.direction, path.weight = eye.origin, eye.direction, where(live, 1.0, 0.0)
-    path.blur, path.nearby, path.kind, path.bounces = blur, FAR, EYE_RAYS, 0
+    path.blur, path.nearby, path.leaving, path.kind, path.bounces = blur, FAR, NOTHING, EYE_RAYS, 0
     if extras is not None:
         path.tint = vec3(1.0, 1.0, 1.0)
         start_in_air(path.media)
@@ -84,8 +86,9 @@ def _trace_step(
         extras, rules, sample, path.kind, path.bounces, ray, _tinted(extras, path, vec3(weight, weight, weight))
     )
 
-    among = sample.onward if path.bounces else sample.in_tile
-    hit = closest_intersection(world, extras, among, ray, where(live, FAR, OFF), path.nearby)
+    reach, departure = where(live, FAR, OFF), _departure(rules, path)
+    among = shortlist_for(sample.families, world, departure, ray, reach) if path.bounces else sample.in_tile
+    hit = closest_intersection(world, extras, among, ray, reach, departure)
     found = hit.primitive != NOTHING
     if path.bounces == 0:
         sample.counts[EYE_HITS] += count_lanes(found)
@@ -100,7 +103,7 @@ def _trace_step(
     path.blur += where(found, hit.t, 0.0) * rules.pixel_angle
     find_surface(contact, world, extras, ray, hit, path.blur)
     if extras is None:  # Otherwise a ray may go into what it hit.
-        sample.onward.skipped = contact.sole
+        path.leaving = contact.sole
     journal.hit(extras, rules, sample, hit, contact)
     if rules.surveying:
         sample.first_normal, sample.first_part = surface.normal, contact.part
@@ -121,6 +124,12 @@ def _trace_step(
     path.direction, path.weight = _kept_outside(extras, mirrored, contact), weight * reflective
     path.kind, path.bounces = REFLECTION_RAYS, path.bounces + 1
     return seen, any_lane(reflective > 0.0), refracts
+
+
+@inline
+def _departure(rules: Rules, path: Path) -> Departure:
+    """The families of its shadow rays come next after its own."""
+    return Departure(path.bounces * (len(rules.lighting.lights) + 1), path.leaving, path.nearby)
 
 
 @inline
@@ -154,9 +163,9 @@ def _light_surface(
     if not rules.highlights:
         surface.specular = MATTE
     if rules.occlusion:
-        ambient *= open_sky(world, extras, rules, sample, origin, surface.normal, found)
+        ambient *= open_sky(world, extras, rules, sample, origin, surface.normal, found, path.leaving)
     lights = rules.lighting.lights
-    context = world, extras, rules, sample, lights, origin, path.nearby
+    context = world, extras, rules, sample, lights, origin, _departure(rules, path)
     journal.lights(extras, context, surface, mirrored, ambient)
     diffuse, specular = compute_lighting(lights, surface, mirrored, found, unshadowed, context)
     return local_color(surface, ambient, diffuse, specular, extras)
@@ -179,7 +188,8 @@ def _refract(
     goes_on = found & (weight > least)
     surface.transparency = where(goes_on | (weight <= 0.0), surface.transparency, 0.0)
     beyond.origin, beyond.weight = surface.point - contact.face_normal * contact.margin, where(goes_on, weight, 0.0)
-    beyond.blur, beyond.nearby, beyond.kind, beyond.bounces = path.blur, path.nearby, REFRACTION_RAYS, path.bounces + 1
+    beyond.blur, beyond.nearby, beyond.leaving = path.blur, path.nearby, NOTHING
+    beyond.kind, beyond.bounces = REFRACTION_RAYS, path.bounces + 1
     return any_lane(goes_on)
 
 

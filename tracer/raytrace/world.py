@@ -1,21 +1,18 @@
 """The prepared scene, as the kernels read it."""
 
-from typing import Annotated
-
 from tracer.compute.tables import F32, Flag, Int32, Int64, Record, Table, Vector
+from tracer.raytrace.bvh import Forest
 from tracer.raytrace.cones import ConeRow
 from tracer.raytrace.rays import Affine
+from tracer.raytrace.shortlists import Shortlist
 from tracer.raytrace.solids import SolidRow, Step
 from tracer.raytrace.spheres import SphereRow
-from tracer.raytrace.traversal import Forest
 from tracer.raytrace.triangles import PlaneRow, TriangleRow
 from tracer.shading.materials import MaterialRow
 from tracer.shading.sky import Sky
 from tracer.shading.textures import Textures
 
-ABSENT = TOO_MANY = -1
-FEW = 8
-MAIN_TREE, INSTANCE_TREE = 0, 1
+ABSENT = -1
 
 
 class Part(Record):
@@ -50,14 +47,6 @@ class InstanceRow(Record):
     from_model: Affine
     root: Int32
     part: Int32
-
-
-class Shortlist(Record):
-    """All the primitives that some rays can hit, when they are so few that testing each beats walking the tree."""
-
-    count: Int32  # or TOO_MANY
-    skipped: Int32  # one that the rays are known to miss
-    primitives: Annotated[Table[Int32], FEW]
 
 
 class World(Record):
