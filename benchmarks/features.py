@@ -61,7 +61,7 @@ def main(files: list[Path], only: str, viewer: bool, keep: Path | None) -> None:
                 from benchmarks.viewer import measure as orbit
 
                 seen = orbit(str(source), seconds=2.5) if size in (None, SIZE) else None
-                cells.append(f"{seen['fps']:.0f}/s at {seen['scale']:.0%}" if seen else "")
+                cells.append(f"{seen['frames_a_second']:.0f}/s at {seen['scale']:.0%}" if seen else "")
             print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 

@@ -65,7 +65,9 @@ def instances(count: int, folder: Path) -> Table:
     vertices = np.stack((reach * np.cos(around), reach * np.sin(around), thickness * np.sin(across)), -1)
     a = np.arange(around.size).reshape(around.shape)
     b, c, d = np.roll(a, 1, 0), np.roll(a, (1, 1), (0, 1)), np.roll(a, 1, 1)
-    np.savez(folder / "ring.npz", vertices=vertices.reshape(-1, 3), faces=np.stack((a, b, c, a, c, d), -1).reshape(-1, 3))
+    np.savez(
+        folder / "ring.npz", vertices=vertices.reshape(-1, 3), faces=np.stack((a, b, c, a, c, d), -1).reshape(-1, 3)
+    )
     models = {"ring": {"type": "file", "path": "ring.npz"}}
     return _scattered(count, lambda index: _ball(index) | {"type": "instance", "model": "ring"}, models=models)
 

@@ -60,9 +60,10 @@ def count_each(tasks, counts):
 
 
 @pytest.mark.parametrize("threads", [1, 2, 64])
-def test_every_task_is_done_once(threads):
+@pytest.mark.parametrize("in_a_row", [1, 16])
+def test_every_task_is_done_once(threads, in_a_row):
     counts = Table.zeros(Int64, 100_000)
-    run(count_each, len(counts), counts, job=Job(), threads=threads)
+    run(count_each, len(counts), counts, job=Job(), threads=threads, in_a_row=in_a_row)
     assert (counts.array == 1).all()
 
 
