@@ -1,12 +1,13 @@
 """Turns a union, intersection or difference into the program that solids.py runs."""
 
 import itertools
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tracer.compute.tables import Table
 from tracer.raytrace.cones import fill_cones
+from tracer.raytrace.rays import ROUNDING
 from tracer.raytrace.solids import (
     BALL,
     CUBE,
@@ -39,43 +40,66 @@ def unit_form(shape: Any) -> tuple[int, Matrix]:
     return TAPER, compose([np.linalg.norm(np.subtract(shape.end, shape.start))] * 3, (0, 0, 0), shape.start)
 
 
-def _postfix(placed: Placed, outward: int) -> list[tuple[int, Placed | None, int]]:
-    """Each step's operation or solid. An empty operand gives no steps."""
+class _Planned(NamedTuple):
+    """A Step, before there are tables: an operation, or a solid."""
+
+    operation: int = 0
+    solid: Any = None
+    outward: int = 0
+    needless_for: int = 0  # steps
+
+
+def _postfix(placed: Placed, outward: int) -> list[_Planned]:
+    """An empty operand gives no steps."""
     if not isinstance(placed.shape, Combination):
-        return [(-1, placed, outward)]
+        return [_Planned(solid=placed, outward=outward)]
     subtracts = isinstance(placed.shape, Difference)
     operation = DIFFERENCE if subtracts else INTERSECTION if isinstance(placed.shape, Intersection) else UNION
-    steps: list[tuple[int, Placed | None, int]] = []
+    steps: list[_Planned] = []
     for operand in placed.operands:
         more = _postfix(operand, -outward if subtracts and steps else outward)
-        steps += [*more, (operation, None, 0)] if steps else more
+        if steps and more:
+            more[0] = more[0]._replace(needless_for=len(more) * (operation != UNION))
+            more.append(_Planned(operation))
+        steps += more
     return steps
 
 
 def solid_tables(combinations: list[tuple[Placed, int]], space: Space) -> tuple[Table[SolidRow], Table[Step]]:
     programs = [_postfix(placed, 1) for placed, _ in combinations]
     solids, steps = Table.zeros(SolidRow, len(programs)), Table.zeros(Step, sum(map(len, programs)))
+    if not len(steps):
+        return solids, steps
     solids.array["steps"], solids.array["part"] = list(map(len, programs)), [part for _, part in combinations]
     solids.array["first_step"] = np.cumsum(solids.array["steps"]) - solids.array["steps"]
-    index = 0
-    for program, (_, first_part) in zip(programs, combinations, strict=True):
-        parts = itertools.count(first_part)
-        for operation, solid, outward in program:
-            row = steps.array[index : index + 1]
-            row["kind"], index = operation, index + 1
-            if solid:
-                row["part"], row["outward"] = next(parts), outward
-                _fill_solid(row, solid, space)
+    rows, planned = steps.array, list(itertools.chain(*programs))
+    rows["kind"], rows["outward"] = [step.operation for step in planned], [step.outward for step in planned]
+    rows["needless_until"] = [
+        step.needless_for and index + step.needless_for for program in programs for index, step in enumerate(program)
+    ]
+    is_solid = rows["outward"] != 0
+    rows["part"][is_solid] = [part + index for placed, part in combinations for index, _ in enumerate(placed.solids())]
+    rows[is_solid] = _with_geometry(rows[is_solid], [step.solid for step in planned if step.solid], space)
     return solids, steps
 
 
-def _fill_solid(row: Any, solid: Any, space: Space) -> None:
-    row["kind"], from_unit = unit_form(solid.shape)
-    to_unit = np.linalg.inv(space.matrix() @ solid.matrix @ from_unit)
-    if row["kind"] == HALF_SPACE:  # Only the height matters; its units may as well be the kernel's.
-        to_unit /= np.linalg.norm(to_unit[1, :3])
-    fill_affines(row["to_own"], to_unit)
-    if row["kind"] == TAPER:
-        starts, ends, radii, end_radii = (values / from_unit[0, 0] for values in solid.shape.segments())
-        fill_cones(row["cone"], starts - starts, ends - starts, radii, end_radii)
-        row["cone"]["capped"] = True
+def _with_geometry(rows: Any, solids: list[Any], space: Space) -> Any:
+    rows["kind"], units = zip(*(unit_form(solid.shape) for solid in solids), strict=True)
+    from_unit = space.matrix() @ np.array([solid.matrix for solid in solids]) @ np.array(units)
+    to_unit, endless, tapers = np.linalg.inv(from_unit), rows["kind"] == HALF_SPACE, rows["kind"] == TAPER
+    # Only a half space's height matters; its units may as well be the kernel's.
+    to_unit[endless] /= np.linalg.norm(to_unit[endless, 1, :3], axis=1)[:, None, None]
+    fill_affines(rows["to_own"], to_unit)
+
+    centers, radii = np.zeros((len(rows), 3)), np.where(rows["kind"] == CUBE, 3**0.5, 1.0)
+    if tapers.any():
+        shapes, cones = [solid.shape for solid in itertools.compress(solids, tapers)], rows["cone"][tapers]
+        starts, ends, *widths = map(np.concatenate, zip(*(shape.segments() for shape in shapes), strict=True))
+        lengths = np.linalg.norm(ends - starts, axis=1)
+        fill_cones(cones, starts - starts, (ends - starts) / lengths[:, None], *(widths / lengths))
+        cones["capped"], rows["cone"][tapers] = True, cones
+        centers[tapers], radii[tapers] = cones["axis"] / 2, np.hypot(0.5, np.max(widths, axis=0) / lengths)
+    rows["center"] = (from_unit[:, :3, :3] @ centers[..., None])[..., 0] + from_unit[:, :3, 3]
+    radii *= np.linalg.norm(from_unit[:, :3, :3], 2, axis=(1, 2))
+    rows["radius"] = np.where(endless, np.inf, radii * 1.001 + abs(rows["center"]).max(axis=1) * 4 * ROUNDING)
+    return rows

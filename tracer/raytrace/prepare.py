@@ -16,7 +16,7 @@ from tracer.raytrace.gather import Gathered
 from tracer.raytrace.model import Model, Primitives
 from tracer.raytrace.parts import frame_table, part_table
 from tracer.raytrace.rays import INSTANCE, KIND_BITS, PLANE, SOLID
-from tracer.raytrace.shortlists import FEW, INSTANCE_TREE, TOO_MANY, Shortlist
+from tracer.raytrace.shortlists import INSTANCE_TREE, whole_scene
 from tracer.raytrace.solids import fill_affines
 from tracer.raytrace.triangles import PlaneRow
 from tracer.raytrace.world import Extras, InstanceRow, World
@@ -98,9 +98,8 @@ class Prepared:
             for (placed, _), span in zip(gathered.combinations, solid_spans, strict=True)
         ]
         boxes.add(solid_boxes, SOLID)
-        world.everything = Shortlist(count=TOO_MANY)
-        if boxes.count <= FEW:
-            world.everything = Shortlist(count=boxes.count, primitives=np.resize(boxes.primitives(), FEW))
+        world.everything = whole_scene(boxes.primitives(), scattered=False)
+        world.for_scattered_rays = whole_scene(boxes.primitives(), scattered=True)
         ends = [boxes.count]  # of each tree's boxes
         boxes.add(self.space.points(np.reshape(instance_spans, (-1, 2, 3))), INSTANCE)
         ends.append(boxes.count)

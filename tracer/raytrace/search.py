@@ -8,7 +8,7 @@ from tracer.compute.lanes import Float, Int, Mask, float_bits, splat, where
 from tracer.compute.memory import prefetch, window
 from tracer.compute.tables import local
 from tracer.compute.vec3 import length
-from tracer.raytrace.cones import intersect_cone
+from tracer.raytrace.cones import intersect_cone, passes_near
 from tracer.raytrace.families import Departure
 from tracer.raytrace.rays import (
     CONE,
@@ -149,8 +149,11 @@ def _intersect(world: World, extras: Extras | None, across: Any, number: int, ra
         return True, t, where(partners, number + (triangle.partner << KIND_BITS), number), part
     if extras is not None:
         if kind == CONE:
-            touched, t = intersect_cone(extras.cones[index], ray)
-            return touched, t, primitive, extras.cones[index].part
+            cone = extras.cones[index]
+            if not any_lane(passes_near(cone, ray) & (reach > 0.0)):
+                return False, reach, primitive, cone.part
+            touched, t = intersect_cone(cone, ray)
+            return touched, t, primitive, cone.part
         if kind == SOLID:
             solid = extras.solids[index]
             t, face = intersect_solid(window(extras.steps, solid.first_step, solid.steps), solid.first_step, ray, reach)

@@ -136,6 +136,6 @@ def open_sky(
         u, v = shifted_lattice(sample.index + step * rules.samples, count * rules.samples, seed)
         x, y = on_disc(u, v)
         direction = normalize(across * x + up * y + normal * sqrt(1.0 - u))
-        hit = any_intersection(world, extras, world.everything, Ray(origin, direction), reach, scattered)
+        hit = any_intersection(world, extras, world.for_scattered_rays, Ray(origin, direction), reach, scattered)
         escaped += hit.primitive == NOTHING
     return escaped * (1.0 / count)

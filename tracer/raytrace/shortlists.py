@@ -5,6 +5,9 @@ After Reshetov, Soupikov and Hurley, "Multi-Level Ray Tracing Algorithm" (2005),
 
 from typing import Annotated
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tracer.compute.across import count_lanes, lane_index8, permute, to_bits
 from tracer.compute.jit import function, inline
 from tracer.compute.lanes import Float8, splat8, where
@@ -12,11 +15,13 @@ from tracer.compute.memory import load8, store
 from tracer.compute.tables import F32, Int32, Record, Table, local
 from tracer.raytrace.beams import Beam, aim, children_met
 from tracer.raytrace.bvh import CHILDREN, Forest, Node
+from tracer.raytrace.rays import CONE, KIND_MASK, PLANE, SOLID, SPHERE, TRIANGLE
 
 MAIN_TREE, INSTANCE_TREE = 0, 1
 TOO_MANY = -1
-FEW = 8  # primitives in a scene that needs no tree
-_FEW_LISTED = 3
+_MOST_PRIMITIVES = 64
+_FEW, _FEW_LISTED = 8, 3  # in a scene that needs no tree, and in a list that needs no nodes
+_COSTS, _COST_OF_WALKS = {SPHERE: 1, PLANE: 1, CONE: 3, TRIANGLE: 6, SOLID: 6}, 100  # roughly, for sixteen rays
 MOST_NODES = 4
 _MOST_ENTRIES = MOST_NODES * CHILDREN
 _AS_LISTED = 0x76543210  # as a node's `order`
@@ -26,7 +31,7 @@ class Shortlist(Record):
     """Primitives, when they are so few that testing each beats any walk. Otherwise nodes to start a walk from."""
 
     count: Int32  # of the primitives, or TOO_MANY
-    primitives: Annotated[Table[Int32], FEW]
+    primitives: Annotated[Table[Int32], _MOST_PRIMITIVES]
     node_count: Int32  # 0 for the root
     reach: F32
     nodes: Annotated[Table[Node], MOST_NODES]  # made up of children from all over the tree
@@ -37,6 +42,14 @@ class _Entries(Record):
 
     old: Annotated[Table[Int32], _MOST_ENTRIES + CHILDREN]
     new: Annotated[Table[Int32], _MOST_ENTRIES + CHILDREN]
+
+
+def whole_scene(primitives: NDArray[np.int32], scattered: bool) -> Shortlist:
+    """For any ray. Those that are `scattered` walk the tree one by one, so a longer list is worth testing."""
+    most = _MOST_PRIMITIVES if scattered else _FEW
+    if len(primitives) > most or sum(_COSTS[kind] for kind in (primitives & KIND_MASK).tolist()) > _COST_OF_WALKS:
+        return Shortlist(count=TOO_MANY)
+    return Shortlist(count=len(primitives), primitives=np.resize(primitives, _MOST_PRIMITIVES))
 
 
 @function

@@ -1,7 +1,8 @@
 """Constructive solid geometry (the book's chapter 5).
 
 A combination is a postfix program. Each convex solid in it gives the span of t over which a ray is inside it, and the
-ray meets the combination at the first end of a span where being inside the whole changes.
+ray meets the combination at the first end of a span where being inside the whole changes. The solids that a
+packet misses are first cut out of the program.
 """
 
 import math
@@ -12,7 +13,7 @@ import numpy as np
 from tracer.compute.across import any_lane, from_bits, to_bits
 from tracer.compute.jit import function, inline
 from tracer.compute.lanes import Float, Int, Mask, maximum, minimum, splat, sqrt, where
-from tracer.compute.tables import F32, Int32, Int64, Record, Table, local
+from tracer.compute.tables import F32, Int32, Int64, Record, Table, Vector, local
 from tracer.compute.vec3 import Vec3, dot, largest_component, length, vec3
 from tracer.raytrace.cones import ConeRow, cone_normal, cone_spans
 from tracer.raytrace.rays import KIND_BITS, NOTHING, SOLID_FACE, Affine, Ray, map_direction, map_point, uncertainty
@@ -30,6 +31,9 @@ class Step(Record):
     kind: Int32
     part: Int32
     outward: F32  # −1 for a solid that is taken away, whose inside faces out
+    needless_until: Int32  # If this starts what is intersected with or taken from the result so far: that operation.
+    center: Vector  # of a ball around the solid
+    radius: F32
     to_own: Affine
     cone: ConeRow
 
@@ -41,7 +45,8 @@ class SolidRow(Record):
 
 
 class _Scratch(Record):
-    enter: Annotated[Table[Float], _MOST_STEPS]
+    kept: Annotated[Table[Int64], _MOST_STEPS]  # steps of the program
+    enter: Annotated[Table[Float], _MOST_STEPS]  # for each of those
     leave: Annotated[Table[Float], _MOST_STEPS]
     results: Annotated[Table[Int64], _MOST_STEPS]
 
@@ -69,13 +74,46 @@ def _span(step: Step, ray: Ray) -> tuple[Float, Float]:
 
 
 @inline
-def _changes(program: Table[Step], scratch: _Scratch, before: Float, after: Float) -> Mask:
+def _meets(step: Step, ray: Ray, reach: Float, scratch: _Scratch, count: int) -> bool:
+    """Whether any ray is inside the solid within its reach. If so, notes the span."""
+    to_center, slack = step.center - ray.origin, 2 * _SAME_PLACE * uncertainty(ray, splat(0.0))
+    closest = to_center - ray.direction * maximum(dot(to_center, ray.direction), 0.0)
+    if not any_lane((dot(closest, closest) <= (step.radius + slack) * (step.radius + slack)) & (reach > 0.0)):
+        return False
+    scratch.enter[count], scratch.leave[count] = enter, leave = _span(step, ray)
+    return any_lane((enter < leave) & (leave > -slack) & (enter < reach * 1.001 + slack) & (reach > 0.0))
+
+
+@inline
+def _prune(program: Table[Step], ray: Ray, reach: Float, scratch: _Scratch) -> int:
+    """Lists the steps that matter to these rays, and gives their number. An operand with no steps is empty."""
+    starts, top, count, index = scratch.results, 0, 0, 0  # where each operand on the stack starts
+    while index < len(program):
+        step, scratch.kept[count] = program[index], index
+        if step.kind >= UNION:
+            top -= 1
+            has_first, has_second = starts[top] > starts[top - 1], count > starts[top]
+            if has_first and has_second:
+                count += 1
+            elif step.kind == INTERSECTION:
+                count = starts[top - 1]
+        elif step.needless_until and starts[top - 1] == count:
+            index = step.needless_until
+        else:
+            starts[top], top = count, top + 1
+            count += _meets(step, ray, reach, scratch, count)
+        index += 1
+    return count
+
+
+@inline
+def _changes(program: Table[Step], scratch: _Scratch, count: int, before: Float, after: Float) -> Mask:
     """Runs the program for both t at once: a result has a bit for each lane before, then one for each lane after."""
     top = 0
-    for index in range(len(program)):
-        kind = program[index].kind
+    for place in range(count):
+        kind = program[scratch.kept[place]].kind
         if kind < UNION:
-            enter, leave = scratch.enter[index], scratch.leave[index]
+            enter, leave = scratch.enter[place], scratch.leave[place]
             inside = to_bits((enter < before) & (before < leave)) | to_bits((enter < after) & (after < leave)) << 16
         else:
             top -= 2
@@ -89,21 +127,19 @@ def _changes(program: Table[Step], scratch: _Scratch, before: Float, after: Floa
 @function
 def intersect_solid(program: Table[Step], first_step: int, ray: Ray, reach: Float) -> tuple[Float, Int]:
     """The nearest t, and the primitive number of the face that is there, or NOTHING."""
-    scratch = local(_Scratch)
-    for index in range(len(program)):
-        if program[index].kind < UNION:
-            scratch.enter[index], scratch.leave[index] = _span(program[index], ray)
-    face = splat(NOTHING)
-    for index in range(len(program)):
+    scratch, face = local(_Scratch), splat(NOTHING)
+    count = _prune(program, ray, reach, scratch)
+    for place in range(count):
+        index = scratch.kept[place]
         if program[index].kind >= UNION:
             continue
-        enter, leave = scratch.enter[index], scratch.leave[index]
+        enter, leave = scratch.enter[place], scratch.leave[place]
         for end in range(2):
             t = leave if end else enter
             candidate = (enter < leave) & (t > 0.0) & (t < reach)
             if any_lane(candidate):
                 nearby = _SAME_PLACE * uncertainty(ray, t)
-                candidate &= _changes(program, scratch, t - nearby, t + nearby)
+                candidate &= _changes(program, scratch, count, t - nearby, t + nearby)
                 # Of faces in the same place, the earlier solid's wins every time.
                 candidate &= (face == NOTHING) | (t + nearby < reach)
                 reach = where(candidate, t, reach)

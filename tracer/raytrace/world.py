@@ -58,6 +58,7 @@ class World(Record):
     colors: Table[Vector]  # one for a sphere or a cone, three for a triangle
     forest: Forest
     everything: Shortlist
+    for_scattered_rays: Shortlist
     sky: Sky
 
 
