@@ -9,9 +9,8 @@ import pytest
 
 import tracer as t
 from tests.raytrace.drawing import FLAT, WHITE, draw, globe, pixels, random_scene, share_off
-from tracer.raytrace.canvas import draw_tiles
-from tracer.raytrace.spheres import pack_spheres
-from tracer.raytrace.triangles import pack_triangles
+from tracer.raytrace.packing import pack_spheres, pack_triangles
+from tracer.raytrace.tiles import draw_tiles
 
 
 @pytest.mark.parametrize("side", [1, -1])

@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from tracer.app import flags
-from tracer.engines import engine_class
 from tracer.errors import TracerError
 from tracer.formats.load import frames
-from tracer.renderer import engine_name, with_settings
+from tracer.renderer import with_settings
 from tracer.scene.camera import AutoCamera
 from tracer.scene.scene import AnyScene, Scene
 
@@ -46,9 +45,7 @@ def settings_for(scene: AnyScene, arguments: Namespace) -> dict[str, Any]:
     with flags.named_as_flags(settings):
         for name in settings:
             _check_applies(name, scene, name in scene.render.__struct_fields__)
-        engine = engine_name(scene, with_settings(scene, scene.render, settings))
-    if engine != engine_name(scene, scene.render):  # What the scene set for its own engine is no cause for a warning.
-        return dict.fromkeys(engine_class(engine).ignores) | settings
+        with_settings(scene, scene.render, settings)
     return settings
 
 

@@ -11,7 +11,7 @@ from tracer.compute.jit import inline
 from tracer.compute.lanes import I32, INT, WIDTH, Float, Int, Lanes, define, stub, to_int
 from tracer.compute.memory import copy
 from tracer.compute.tables import BYTE, U8, Int64, Record, Table, TableType, address, local
-from tracer.compute.vec3 import Vec3
+from tracer.compute.vec3 import Vec3, vec3
 
 
 class Frame(Record):
@@ -59,6 +59,12 @@ def _level(value: Float) -> Int:
 def pack(color: Vec3, alpha: Float) -> Int:
     """Colours from 0 to 1 as RGBA bytes, red lowest: the one place where they are clamped and rounded."""
     return _level(color.x) | _level(color.y) << 8 | _level(color.z) << 16 | _level(alpha) << 24
+
+
+@inline
+def unpack(rgba: Int) -> Vec3:
+    """Levels from 0 to 255."""
+    return vec3(rgba & 255, rgba >> 8 & 255, rgba >> 16 & 255)
 
 
 @inline

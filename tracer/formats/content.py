@@ -10,14 +10,19 @@ from tracer.formats.options import Options
 from tracer.scene.camera import AutoCamera
 from tracer.scene.materials import Material
 from tracer.scene.scene import Scene
-from tracer.scene.settings import Settings3D
+from tracer.scene.settings import Occlusion, Settings3D
 from tracer.scene.shapes import Shape
 from tracer.scene.view import axes
 
 Y_UP, Z_UP = (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
-_SETTINGS = Settings3D(size=(960, 720), occlusion=16)
 _THREE_QUARTERS = np.array((0.45, 0.35, 1.0))  # to the right, up, and toward the viewer
 _FLAT = 0.005  # thickness over length, under which a thing is seen face on
+
+
+class StudioSettings(Settings3D, frozen=True, kw_only=True):
+    """Occlusion is a default here, not the user's choice, so an engine that has none needn't say so."""
+
+    occlusion: Occlusion = 16
 
 
 class Drawing(Protocol):
@@ -45,7 +50,12 @@ class Content(Protocol):
 
 def studio_scene(shapes: list[Shape], camera: AutoCamera) -> Scene:
     return Scene(
-        objects=shapes, camera=camera, background="white", handedness="right", linear_light=True, render=_SETTINGS
+        objects=shapes,
+        camera=camera,
+        background="white",
+        handedness="right",
+        linear_light=True,
+        render=StudioSettings(size=(960, 720)),
     )
 
 

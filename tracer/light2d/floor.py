@@ -6,7 +6,7 @@ from tracer.compute.functions import fraction
 from tracer.compute.jit import inline, kernel
 from tracer.compute.lanes import splat, to_float
 from tracer.compute.memory import load, store
-from tracer.compute.pixels import pack
+from tracer.compute.pixels import pack, unpack
 from tracer.compute.tables import F32, F64, Int32, Int64, Record, Table, Vector
 from tracer.compute.vec3 import Vec3, normalize, vec3
 from tracer.compute.workers import Tasks, claim
@@ -73,17 +73,11 @@ def new_floor(scene: Scene2D, view: MapView, job: Job, threads: int | None) -> F
 
 
 @inline
-def _channels(packed: Table[Int32], place: int) -> Vec3:
-    rgb = load(packed, place)
-    return vec3(rgb & 255, rgb >> 8 & 255, rgb >> 16 & 255)
-
-
-@inline
 def floor_color(floor: Floor, place: int) -> Vec3:
-    return _channels(floor.colors, place) * (1 / 255) if len(floor.colors) else floor.color
+    return unpack(load(floor.colors, place)) * (1 / 255) if len(floor.colors) else floor.color
 
 
 @inline
 def floor_normal(floor: Floor, place: int) -> Vec3:
     """With x right, y down and z up from the floor."""
-    return normalize((_channels(floor.normals, place) - 128.0) * vec3(floor.red_way, floor.green_way, 1.0))
+    return normalize((unpack(load(floor.normals, place)) - 128.0) * vec3(floor.red_way, floor.green_way, 1.0))

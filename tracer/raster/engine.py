@@ -8,10 +8,10 @@ import numpy as np
 
 from tracer.compute.lanes import WIDTH
 from tracer.compute.pixels import new_frame
-from tracer.compute.tables import F32, U8, Int32, Int64, Table
+from tracer.compute.tables import F32, Int32, Int64, Table
 from tracer.image.image import Image
 from tracer.job import Job
-from tracer.raster.canvas import SHADINGS, Canvas, new_canvas, tile_count
+from tracer.raster.canvas import SHADINGS, Canvas, new_canvas
 from tracer.raster.draw import draw
 from tracer.raster.lighting import Look
 from tracer.raster.limits import drawable, give_notice, material_shortfalls
@@ -19,7 +19,6 @@ from tracer.raster.scenery import prepare_scenery
 from tracer.raster.shadow_fitting import draw_shadow_maps
 from tracer.raster.target import Target
 from tracer.raster.tile import COUNTS
-from tracer.scene.backgrounds import TRANSPARENT
 from tracer.scene.materials import MATTE
 from tracer.scene.scene import Scene
 from tracer.scene.settings import Settings3D
@@ -29,7 +28,7 @@ from tracer.scene.transform import apply
 from tracer.scene.view import View
 from tracer.shading.lights import lighting_table
 from tracer.shading.materials import MaterialRow, material_table, needs_extras
-from tracer.shading.refining import start_refining
+from tracer.shading.refining import Refining, refine
 from tracer.shading.sky import sky_record
 from tracer.shading.textures import TextureShelf
 
@@ -87,7 +86,7 @@ class Rasterizer:
         look.materials = self.materials if settings.highlights else self.matte_materials
         look.textures, look.sky, look.linear = self.textures, self.sky, linear
         look.has_extras, look.has_mirrors = self.has_extras, self.has_mirrors
-        look.transparent = settings.transparent or self.scene.background == TRANSPARENT
+        look.transparent = self.scene.is_transparent(settings)
         look.sample_width = 1.0
         look.pixel = pixel = canvas.pixel * (space.scale if canvas.orthographic else 1)
         look.per_x, look.per_y, look.per_z = view.right * pixel, -view.up * pixel, view.forward
@@ -116,13 +115,15 @@ class Rasterizer:
 
         canvas.samples = samples = settings.samples or WIDTH
         canvas.block_side, look.sample_width = 1 if samples >= _SAMPLES_TO_FILL_LANES else 4, 1 / math.sqrt(samples)
-        if settings.samples is None:
-            last.refining = refining = start_refining(image.pixels, tile_count(canvas))
-        drew = draw(canvas, self.scenery, look, last, job, settings.threads, (share, 1.0))
-        while drew and settings.samples is None:  # A thin line that is being followed can run into a finished tile.
-            refining.first_look = Table(U8)
+
+        def draw_last(refining: Refining, progress: Any) -> bool:
             last.refining = refining
-            drew = draw(canvas, self.scenery, look, last, job, settings.threads)
+            return draw(canvas, self.scenery, look, last, job, settings.threads, progress)
+
+        if settings.samples:
+            draw_last(Refining(), (share, 1.0))
+        else:
+            refine(image.pixels, draw_last, (share, 1.0))
         return image
 
 

@@ -7,23 +7,24 @@ import numpy as np
 
 from tracer.compute.lanes import WIDTH
 from tracer.compute.pixels import new_frame
-from tracer.compute.tables import F32, U8, Int32, Int64, Table, Vector
+from tracer.compute.tables import F32, Int32, Int64, Table, Vector
 from tracer.compute.workers import run
 from tracer.image.image import Image
 from tracer.job import Job
-from tracer.raytrace.canvas import Canvas, draw_tiles, tile_count
+from tracer.raytrace.canvas import Canvas
 from tracer.raytrace.eye import eye_record
 from tracer.raytrace.prepare import Prepared, corners_of
+from tracer.raytrace.tiles import draw_tiles
 from tracer.raytrace.tracing import COUNTS, EYE_RAYS, Event, Rules
-from tracer.scene.backgrounds import TRANSPARENT
 from tracer.scene.scene import Scene
 from tracer.scene.settings import Settings3D
 from tracer.scene.space import FAR, SIZE
 from tracer.scene.view import View
 from tracer.shading.lights import Lighting, lighting_table
-from tracer.shading.refining import start_refining
+from tracer.shading.refining import Refining, refine, tile_count
 
 _TILES_IN_A_ROW = 16
+_FIRST_LOOK = 0.4  # its share of the progress
 _LENS_SAMPLES = 48  # Blur is everywhere, so it is not left to the search for edges.
 _SHARING = 8  # 16 samples with an eighth of the soft rays each make a refined pixel twice as smooth as the others.
 _STRAY = 100.0  # The scene is prepared again for a camera that is this many times its own range from the origin.
@@ -52,7 +53,7 @@ class RayTracer:
         if samples:
             shot.trace(canvas, shot.rules(samples, 1 if settings.samples else _SHARING))
         else:
-            shot.trace(canvas, shot.rules(1), progress=(0.0, 0.4))
+            shot.trace(canvas, shot.rules(1), progress=(0.0, _FIRST_LOOK))
             shot.refine(canvas)
         image.stats = dict(zip(COUNTS, canvas.counts.array.tolist(), strict=True))
         if set(settings.outputs) - {"color"}:
@@ -91,8 +92,7 @@ class Shot:
         return max(nearest - 0.01 * (span[1] - span[0]).max(), 0.0)
 
     def canvas(self, size: tuple[int, int]) -> Canvas:
-        transparent = self.settings.transparent or self.scene.background == TRANSPARENT
-        frame = new_frame(size, 4 if transparent else 3)
+        frame = new_frame(size, 4 if self.scene.is_transparent(self.settings) else 3)
         return Canvas(frame=frame, linear_light=self.scene.linear_light, counts=Table.zeros(Int64, len(COUNTS)))
 
     def rules(self, samples: int, sharing: int = 1) -> Rules:
@@ -112,7 +112,7 @@ class Shot:
         )
 
     def trace(self, canvas: Canvas, rules: Rules, progress: tuple[float, float] | None = (0.0, 1.0)) -> list[int]:
-        prepared, tiles = self.prepared, tile_count((canvas.frame.width, canvas.frame.height))
+        prepared, tiles = self.prepared, tile_count(canvas.frame.width, canvas.frame.height)
         soft = self.lighting.lights.array["radius"].any()
         extras = prepared.extras if prepared.needs_extras or soft or len(rules.events) else None
         arguments = prepared.world, extras, rules, self.eye, canvas
@@ -127,16 +127,14 @@ class Shot:
         )
 
     def refine(self, canvas: Canvas) -> None:
-        refining, rules = (
-            start_refining(canvas.frame.pixels.array, tile_count(self.settings.size)),
-            self.rules(WIDTH, _SHARING),
-        )
-        progress: tuple[float, float] | None = 0.4, 1.0
-        traced = 0
-        while traced < canvas.counts.array[EYE_RAYS]:  # A line that is being followed can run into a finished tile.
-            canvas.refining, traced = refining, canvas.counts.array[EYE_RAYS]
+        rules, counts = self.rules(WIDTH, _SHARING), canvas.counts.array
+
+        def draw(refining: Refining, progress: Any) -> bool:
+            canvas.refining, before = refining, counts[EYE_RAYS]
             self.trace(canvas, rules, progress)
-            refining.first_look, progress = Table(U8), None
+            return counts[EYE_RAYS] > before
+
+        refine(canvas.frame.pixels.array, draw, (_FIRST_LOOK, 1.0))
 
     def survey(self, image: Image) -> None:
         """Adds the arrays that describe geometry. They come from one ray a pixel, through a pinhole, with no light."""

@@ -11,9 +11,10 @@ from tracer.compute.workers import run
 from tracer.job import Job
 from tracer.raytrace.boxes import Boxes
 from tracer.raytrace.cones import ConeRow, fill_cones
+from tracer.raytrace.packing import ROWS_PER_TASK, pack_spheres, pack_triangles
 from tracer.raytrace.rays import CONE
-from tracer.raytrace.spheres import ROWS_PER_TASK, SphereRow, pack_spheres
-from tracer.raytrace.triangles import TriangleRow, pack_triangles
+from tracer.raytrace.spheres import SphereRow
+from tracer.raytrace.triangles import TriangleRow
 from tracer.scene.shapes import Mesh, Sphere, Spheres
 from tracer.scene.space import Space
 from tracer.scene.transform import IDENTITY, Matrix, apply, uniform_scale
@@ -47,8 +48,8 @@ def _moved(matrix: Matrix, points: Any) -> Any:
     return points if matrix is IDENTITY else apply(matrix, points)
 
 
-def _each(radii: NDArray[Any], matrix: Matrix, count: int) -> NDArray[np.float64]:
-    radii = np.multiply(radii, uniform_scale(matrix) or 0.0, dtype=float)
+def _each(radii: NDArray[Any], scale: Any, count: int) -> NDArray[np.float64]:
+    radii = np.multiply(radii, scale, dtype=float)
     return radii if len(radii) == count else np.broadcast_to(radii, count)
 
 
@@ -75,11 +76,13 @@ class Model:
 
     def add_spheres(self, spheres: Spheres, matrix: Matrix, part: int) -> int:
         count = len(spheres.centers)
-        return self.spheres.add(part, count, _moved(matrix, spheres.centers), _each(spheres.radii, matrix, count))
+        radii = _each(spheres.radii, uniform_scale(matrix), count)
+        return self.spheres.add(part, count, _moved(matrix, spheres.centers), radii)
 
     def add_tubes(self, tubes: Any, matrix: Matrix, part: int) -> int:
         starts, ends, *radii = tubes.segments()
-        ends_and_radii = _moved(matrix, starts), _moved(matrix, ends), *(_each(r, matrix, len(starts)) for r in radii)
+        scale = uniform_scale(matrix)
+        ends_and_radii = _moved(matrix, starts), _moved(matrix, ends), *(_each(r, scale, len(starts)) for r in radii)
         return self.cones.add(part, len(starts), *ends_and_radii, np.full(len(starts), tubes.capped))
 
     def add_triangles(self, mesh: Mesh, matrix: Matrix, part: int) -> int:

@@ -1,5 +1,6 @@
 """The kinds of field that values have. msgspec checks them; each says in words what it expects."""
 
+import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
@@ -14,20 +15,26 @@ from tracer.scene.value import Rule, Value, plain_word
 
 LARGEST = 1e30  # of any number in a scene; NaN and infinity fail the same comparison
 Triple = Sequence[float] | NDArray[Any]
+_NUMPY, _LISTS, _PLAIN = (np.ndarray, np.generic), (list, tuple), {float, int}
 
 
 def _builtin(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
+    if isinstance(value, _NUMPY):
         return value.tolist() if value.size <= 64 else value
-    return [_builtin(item) for item in value] if isinstance(value, list | tuple) and len(value) <= 64 else value
+    if isinstance(value, _LISTS) and len(value) <= 64 and not _PLAIN.issuperset(map(type, value)):
+        return [_builtin(item) for item in value]
+    return value
 
 
 def checked(kind: Any, expected: str, then: Callable[[Any], Any] | None = None) -> Rule:
     """Accepts what msgspec converts to `kind`. `then` may change that further, or give None to refuse it."""
 
+    # msgspec analyses a bare type at every call, but a Struct's fields only once.
+    holder: Any = functools.cache(lambda: msgspec.defstruct("Holder", [("value", kind)], array_like=True))
+
     def read(given: Any) -> Any:
         try:
-            value = msgspec.convert(_builtin(given), kind)
+            value = msgspec.convert((_builtin(given),), holder()).value
         except (msgspec.ValidationError, OverflowError):
             value = None
         if value is None or (then and (value := then(value)) is None):

@@ -10,7 +10,7 @@ from tracer.errors import TracerError, shown, suggestion, within
 from tracer.scene.groups import Combination, Composite, Difference, Intersection, Union
 from tracer.scene.materials import DEFAULT_MATERIAL, Material, Texture
 from tracer.scene.shapes import MOST_NESTING, TOO_DEEP, Box, Cone, Cylinder, Mesh, Plane, Shape, Sphere
-from tracer.scene.transform import IDENTITY, MIRROR_Z, Matrix, apply, then, uniform_scale
+from tracer.scene.transform import IDENTITY, MIRROR_Z, Matrix, apply, is_in_range, then, uniform_scale
 from tracer.scene.value import type_name
 
 MOST_PLACEMENTS = 2_000_000
@@ -67,7 +67,7 @@ class Placer:
 
     def _place(self, shape: Shape, outer: Matrix, material: Material, hand: str, id_: int, solid: bool) -> list[Placed]:
         matrix = then(shape.matrix(), outer)
-        if matrix is not outer and not 1e-30 <= abs(matrix[:3, :3]).max(axis=0).min() <= abs(matrix).max() <= 1e30:
+        if matrix is not outer and not is_in_range(matrix):
             raise TracerError("together with the transforms around it, is past 1e30 or under 1e-30; scale less")
         if isinstance(shape.material, str) and shape.material not in self.materials:
             remedy = suggestion(shape.material, self.materials)
@@ -128,11 +128,12 @@ def is_endless(placed: Placed) -> bool:
 def bounding_balls(placements: Iterable[Placed]) -> NDArray[np.float64]:
     """Rows of x, y, z and radius, whose convex hull holds everything but the planes."""
     own: dict[int, NDArray[np.float64]] = {}
-    found, lone_spheres = [np.empty((0, 4))], []
+    found, lone_spheres, their_matrices = [], [], []
     for placed in placements:
         shape, matrix = placed.shape, placed.matrix
-        if isinstance(shape, Sphere) and matrix is IDENTITY:
-            lone_spheres.append((*shape.center, shape.radius))
+        if isinstance(shape, Sphere) and (scale := uniform_scale(matrix)):
+            lone_spheres.append((*shape.center, shape.radius * scale))
+            their_matrices.append(matrix)
         elif isinstance(shape, Intersection):
             boxes = [box_of(bounding_balls([operand])) for operand in placed.operands if not is_endless(operand)]
             if boxes:
@@ -151,4 +152,6 @@ def bounding_balls(placements: Iterable[Placed]) -> NDArray[np.float64]:
                 stretch = uniform_scale(matrix) or np.linalg.norm(matrix[:3, :3], 2)
                 balls = np.column_stack((apply(matrix, balls[:, :3]), balls[:, 3] * stretch))
             found.append(balls)
-    return np.concatenate([*found, np.reshape(lone_spheres, (-1, 4))])
+    balls, matrices = np.reshape(lone_spheres, (-1, 4)), np.reshape(their_matrices, (-1, 4, 4))
+    balls[:, :3] = (matrices[:, :3, :3] @ balls[:, :3, None])[..., 0] + matrices[:, :3, 3]
+    return np.concatenate([*found, balls])

@@ -16,6 +16,7 @@ _SIZE = checked(
 )
 MOST_DEPTH = 64
 Samples = Annotated[int | None, whole_number(1, 4096)]
+Occlusion = Annotated[int, whole_number(0, 4096)]
 
 
 class Settings(Value, frozen=True, kw_only=True):
@@ -37,7 +38,7 @@ class Settings3D(Settings, frozen=True, kw_only=True):
     # The ray tracer's.
     depth: Annotated[int | None, whole_number(0, MOST_DEPTH)] = None  # bounces; by default 3, or 8 with glass
     cutoff: Share = 0.001  # a ray that would weigh less in its pixel is not traced
-    occlusion: Annotated[int, whole_number(0, 4096)] = 0  # rays a hit, that darken the ambient light
+    occlusion: Occlusion = 0  # rays a hit, that darken the ambient light
     occlusion_distance: Annotated[float | None, POSITIVE] = None
 
     # The rasterizer's.

@@ -28,6 +28,7 @@ from tracer.scene.value import Rule, Value, one_of, one_of_schema
 
 MOST_NESTING = 32
 TOO_DEEP = f"is nested more than {MOST_NESTING} deep; flatten it, or stop a model containing itself"
+_NO_LENGTH, _NO_WIDTH = "equals its start; give the shape a length", "is 0 at both ends; give the shape a width"
 _nesting = ContextVar("nesting", default=0)
 _NONE, _ONE = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0)
 
@@ -139,18 +140,21 @@ class Tubes(Shape, frozen=True):
         starts, ends, *radii = self.segments()
         return np.concatenate((starts, ends)), np.concatenate([np.broadcast_to(r, len(starts)) for r in radii])
 
-    def check(self) -> None:
+    def check(self: Any) -> None:
+        if isinstance(self, Cylinder | Cone):
+            if self.start == self.end:
+                raise TracerError(_NO_LENGTH, "end")
+            if not self.radius and not getattr(self, "end_radius", 0):
+                raise TracerError(_NO_WIDTH, "radius")
+            return
         starts, ends, radii, end_radii = self.segments()
-        many = "s" * isinstance(self, Cylinders | Cones)
         check_count("ends", ends, len(starts), "starts", one_for_all=False)
         for name in "radii", "end_radii", "colors":
             check_count(name, getattr(self, name, None), len(starts), "starts")
-        for field, wrong, problem in (
-            ("end" + many, (starts == ends).all(axis=1), "equals its start; give the shape a length"),
-            ("radii" if many else "radius", radii + end_radii == 0, "is 0 at both ends; give the shape a width"),
-        ):
-            if wrong.any():
-                raise TracerError(problem, field + (f"[{wrong.argmax()}]" if many else ""))
+        if (wrong := (starts == ends).all(axis=1)).any():
+            raise TracerError(_NO_LENGTH, f"ends[{wrong.argmax()}]")
+        if (wrong := radii + end_radii == 0).any():
+            raise TracerError(_NO_WIDTH, f"radii[{wrong.argmax()}]")
 
 
 class Cylinder(Tubes, frozen=True):

@@ -1,5 +1,6 @@
 """Flat-sided shapes as meshes."""
 
+import copy
 import functools
 from typing import Any
 
@@ -47,7 +48,9 @@ def as_mesh(shape: FlatSided, right_handed: bool) -> Mesh:
     """The shape's triangles, in its own space. A texture covers a polygon, or each face of a box, once."""
     if isinstance(shape, Box):
         unit = _unit_box(right_handed)
-        return Mesh(unit.vertices * shape.size + shape.center, unit.faces, uvs=unit.uvs)
+        box = copy.copy(unit)  # Checking a new Mesh would take longer than all else that is done for a box.
+        box.store("vertices", unit.vertices * shape.size + shape.center)
+        return box
     if isinstance(shape, Polygon):
         return Mesh(shape.vertices, polygon_faces(shape.vertices), uvs=_flattened(shape.vertices, right_handed))
     return shape

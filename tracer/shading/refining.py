@@ -4,6 +4,9 @@ Those at an edge in the first look do. A line thinner than a pixel shows there o
 rays find something new that runs on into a neighbour, that neighbour is refined too.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -28,10 +31,19 @@ class Refining(Record):
     done: Table[Int64]  # a bit for each pixel of each row of each tile
 
 
-def start_refining(pixels: NDArray[np.uint8], tiles: int) -> Refining:
+def refine(pixels: NDArray[np.uint8], draw: Callable[[Refining, Any], bool], progress: tuple[float, float]) -> None:
+    """`draw(refining, progress)` goes over every tile once, and says whether there was any pixel to take."""
     height, width, _ = pixels.shape
     wanted = Table.zeros(U8, (height + 2) * (width + 2) + TILE)
-    return Refining(first_look=bordered(pixels), wanted=wanted, done=Table.zeros(Int64, tiles * TILE))
+    refining = Refining(first_look=bordered(pixels), wanted=wanted)
+    refining.done = Table.zeros(Int64, tile_count(width, height) * TILE)
+    drew, refining.first_look = draw(refining, progress), Table(U8)
+    while drew:  # A line that is being followed can run into a finished tile.
+        drew = draw(refining, None)
+
+
+def tile_count(width: int, height: int) -> int:
+    return -(-width // TILE) * -(-height // TILE)
 
 
 @function

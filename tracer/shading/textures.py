@@ -10,8 +10,9 @@ from tracer.compute.functions import clamp, fraction, log2, mix
 from tracer.compute.jit import function, inline
 from tracer.compute.lanes import Float, Int, floor, maximum, minimum, splat, to_float, to_int, where
 from tracer.compute.memory import rest
+from tracer.compute.pixels import unpack
 from tracer.compute.tables import F32, Flag, Int32, Int64, Record, Table
-from tracer.compute.vec3 import Vec3, vec3
+from tracer.compute.vec3 import Vec3
 from tracer.errors import TracerError
 from tracer.scene.materials import Texture
 from tracer.shading.srgb import decode_srgb
@@ -79,12 +80,6 @@ class TextureShelf:
 
 
 @inline
-def _texel(texels: Table[Int32], index: Int) -> Vec3:
-    packed = texels[index]
-    return vec3(packed & 255, packed >> 8 & 255, packed >> 16 & 255)
-
-
-@inline
 def _neighbours(position: Float, size: Int, wraps: bool) -> tuple[Int, Int, Float]:
     """The texels on either side of a position from 0 to 1, and the second one's share."""
     place = clamp(position, 0.0, 1.0) * size - 0.5
@@ -101,11 +96,11 @@ def _at_level(textures: Textures, row: TextureRow, across: Float, down: Float, l
     top, bottom, share_bottom = _neighbours(down, height, row.wraps_v)
     if row.nearest:
         column, line = where(share_right < 0.5, left, right), where(share_bottom < 0.5, top, bottom)
-        return _texel(texels, start + line * width + column)
+        return unpack(texels[start + line * width + column])
     upper, lower = start + top * width, start + bottom * width
     return mix(
-        mix(_texel(texels, upper + left), _texel(texels, upper + right), share_right),
-        mix(_texel(texels, lower + left), _texel(texels, lower + right), share_right),
+        mix(unpack(texels[upper + left]), unpack(texels[upper + right]), share_right),
+        mix(unpack(texels[lower + left]), unpack(texels[lower + right]), share_right),
         share_bottom,
     )
 
