@@ -77,9 +77,7 @@ def main(folder: Path) -> None:
         picture.save(file, "png")
         ours, pillow = in_turn(lambda p=pixels: encode_png(p), lambda p=picture: p.save(io.BytesIO(), "png"))
         sizes = len(encode_png(pixels)) / 1000, file.tell() / 1000
-        print(
-            f"  PNG: {1000 * ours:.1f} ms, {sizes[0]:.0f} kB; Pillow's: {1000 * pillow:.0f} ms, {sizes[1]:.0f} kB"
-        )
+        print(f"  PNG: {1000 * ours:.1f} ms, {sizes[0]:.0f} kB; Pillow's: {1000 * pillow:.0f} ms, {sizes[1]:.0f} kB")
 
 
 if __name__ == "__main__":

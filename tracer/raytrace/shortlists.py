@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tracer.compute.across import count_lanes, lane_index8, permute, to_bits
 from tracer.compute.jit import function, inline
 from tracer.compute.lanes import Float8, splat8, where
-from tracer.compute.memory import load8, store
+from tracer.compute.memory import load8, prefetch, store
 from tracer.compute.tables import F32, Int32, Record, Table, local
 from tracer.raytrace.beams import Beam, aim, children_met
 from tracer.raytrace.bvh import CHILDREN, Forest, Node
@@ -100,5 +100,6 @@ def _make_nodes(shortlist: Shortlist, forest: Forest, entries: Table[Int32], cou
     for index in range(count):
         entry, node, slot = entries[count - 1 - index], shortlist.nodes[index >> 3], index & 7
         node.children[slot], node.order[octant] = _child(forest, entry), _AS_LISTED
+        prefetch(forest.nodes, max(node.children[slot], 0))
         for side in range(0, 6 * CHILDREN, CHILDREN):
             node.sides[side + slot] = forest.nodes[entry >> 3].sides[side + (entry & 7)]

@@ -4,13 +4,14 @@ A triangle that shares an edge with the next one takes it as its partner. The tw
 the tree, and are tested together.
 """
 
+import math
 from typing import Annotated, NamedTuple
 
 from tracer.compute.jit import inline
 from tracer.compute.lanes import Float, Mask, maximum, minimum, rounded_product, where
 from tracer.compute.tables import F32, U8, Int32, Record, Table, Vector
 from tracer.compute.vec3 import Vec3, cross, dot, dot_plus, vec3
-from tracer.raytrace.rays import OFF, Ray
+from tracer.raytrace.rays import Ray
 
 
 class PlaneRow(Record):
@@ -71,13 +72,15 @@ def _side(p: tuple[Float, Float], q: tuple[Float, Float]) -> Float:
 
 
 @inline
-def _all_alike(a: Float, b: Float, c: Float) -> Mask:
-    return (minimum(minimum(a, b), c) >= 0.0) ^ (maximum(maximum(a, b), c) <= 0.0)
+def _t_within(plane: PlaneRow, ray: Ray, a: Float, b: Float, c: Float) -> Float:
+    """Where the ray meets the plane, if that is ahead and it passes on the same side of all three edges."""
+    t, inside = intersect_plane(plane, ray), (minimum(minimum(a, b), c) >= 0.0) ^ (maximum(maximum(a, b), c) <= 0.0)
+    return where(inside & (t > 0.0), t, math.inf)
 
 
 @inline
 def intersect_pair(triangle: TriangleRow, partner: TriangleRow, ray: Ray, across: CrossSection) -> tuple[Float, Mask]:
-    """The nearest t (else NaN, or not above 0), and where that is the partner's.
+    """The nearest t (else infinity), and where that is the partner's.
 
     Looks along the ray, whose perpendiculars are `across`, and asks on which side of each edge it passes. Triangles
     that share an edge get exactly opposite answers, so no ray slips between them. After Woop, Benthin and Wald,
@@ -88,10 +91,9 @@ def intersect_pair(triangle: TriangleRow, partner: TriangleRow, ray: Ray, across
     c = _seen_along(across, triangle.corners[triangle.around[2]])
     d = _seen_along(across, partner.corners[triangle.around[3]])
     shared = _side(b, c)
-    own = where(_all_alike(_side(a, b), shared, _side(c, a)), intersect_plane(triangle.plane, ray), OFF)
-    other = intersect_plane(partner.plane, ray)
-    partners = _all_alike(_side(d, b), shared, _side(c, d)) & (other > 0.0) & ~((own > 0.0) & (own <= other))
-    return where(partners, other, own), partners
+    own = _t_within(triangle.plane, ray, _side(a, b), shared, _side(c, a))
+    other = _t_within(partner.plane, ray, _side(d, b), shared, _side(c, d))
+    return minimum(own, other), other < own
 
 
 @inline
