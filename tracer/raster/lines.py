@@ -14,6 +14,7 @@ from tracer.raster.tile import Buffers, Tile
 from tracer.raster.triangles import fill_triangles
 
 ALL_EDGES = 0b111  # Edge i runs from corner i to the next.
+_SETBACK = 1e-5  # of the depth, by instance: of two that have an edge in one place, rounding must not pick the winner
 _BAND = ((0, -0.5), (1, -0.5), (1, 0.5), (0, -0.5), (1, 0.5), (0, 0.5))  # each corner's end of the line, and side
 
 
@@ -25,7 +26,7 @@ def _draw_line(tile: Tile, buffers: Buffers, canvas: Canvas, batch: Batch, lanes
     across = where(is_steep, vec3(1.0, 0.0, 0.0), vec3(0.0, 1.0, 0.0))
     # Always rightward or downward: a shared edge then has exactly one depth, and takes one colour along its length.
     backward = where(is_steep, run.y, run.x) < 0.0
-    band = local(Batch)
+    band, setback = local(Batch), _SETBACK * (tile.instance % 32)
     band.backs = batch.backs
     for index in range(len(_BAND)):
         end, side = _BAND[index]
@@ -33,7 +34,8 @@ def _draw_line(tile: Tile, buffers: Buffers, canvas: Canvas, batch: Batch, lanes
         for what in range(ON_CANVAS + 1):
             if what == ON_CANVAS or has(tile.attributes, what):
                 put(band, what, corner, where(is_following, get(batch, what, following), get(batch, what, edge)))
-        put(band, ON_CANVAS, corner, get(band, ON_CANVAS, corner) + across * side)
+        on_line = get(band, ON_CANVAS, corner)
+        put(band, ON_CANVAS, corner, on_line + across * side - vec3(0.0, 0.0, abs(on_line.z) * setback))
         if corner == 2:
             fill_triangles(tile, buffers, canvas, band, lanes)
 

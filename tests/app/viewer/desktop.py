@@ -1,6 +1,7 @@
 """The whole viewer in a real window: Xvfb for a screen, xdotool for hands. Use it through the `view` fixture."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -44,7 +45,14 @@ class Viewer:
         self._out, self._errors = folder / ".stdout", folder / ".stderr"
         command = [sys.executable, ROOT / "viewer.py", *map(str, arguments)]
         with self._out.open("w") as out, self._errors.open("w") as errors:
-            self.process = subprocess.Popen(command, cwd=folder, env=self.environment, stdout=out, stderr=errors)
+            self.process = subprocess.Popen(
+                command,
+                cwd=folder,
+                env=self.environment,
+                stdout=out,
+                stderr=errors,
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A shell's background job ignores it.
+            )
 
     def find_window(self):
         search = "search", "--onlyvisible", "--name", "tracer"
