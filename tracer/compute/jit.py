@@ -36,6 +36,7 @@ class _HelperLibrary(JITCodeLibrary):
         for defined in module.functions:
             if defined.name.startswith("_ZN") and defined.blocks and "alwaysinline" not in defined.attributes:
                 defined.attributes.add("noinline")
+                defined.attributes.add("cold")  # Its callers then save registers where they call it, not all along.
         super().add_ir_module(module)
 
     def _optimize_final_module(self) -> None:

@@ -3,7 +3,7 @@
 from tracer.compute.across import lane_index, lowest_bit
 from tracer.compute.jit import function, inline, kernel
 from tracer.compute.lanes import WIDTH, splat
-from tracer.compute.memory import copy, fetch_add
+from tracer.compute.memory import copy, fetch_add, prefetch
 from tracer.compute.pixels import Frame
 from tracer.compute.tables import local
 from tracer.compute.workers import Tasks, claim
@@ -33,6 +33,8 @@ def draw_tiles(tasks: Tasks, world: World, extras: Extras | None, rules: Rules, 
     for tile in claim(tasks):
         left, top = tile % tiles_across * TILE, tile // tiles_across * TILE
         right, bottom = min(left + TILE, frame.width), min(top + TILE, frame.height)
+        if not refining:
+            _prefetch_tile(frame, right, top, bottom)
         may_fill = canvas.plain_background and not refining and right - left == TILE == bottom - top
         row, listed, sample.families.tile = top, False, tile
         while row < bottom:
@@ -55,6 +57,14 @@ def draw_tiles(tasks: Tasks, world: World, extras: Extras | None, rules: Rules, 
     for count in range(len(COUNTS)):
         fetch_add(canvas.counts, count, sample.counts[count])
     return sample.events
+
+
+@inline
+def _prefetch_tile(frame: Frame, left: int, top: int, bottom: int) -> None:
+    """For the next tile: waiting to write a pixel would hold up every later store."""
+    for y in range(top, bottom):
+        for offset in 32, 95:
+            prefetch(frame.pixels, (y * frame.width + left) * frame.channels + offset)
 
 
 @inline
