@@ -13,6 +13,7 @@ from statistics import median
 import tracer
 
 SIDE, DEPTH, RUNS = 1024, 4, 5
+TACHYONS_FOV = 53.13  # It shows this, whatever angle the file gives.
 
 
 def tachyon_seconds(file: Path, output: Path) -> float:
@@ -26,7 +27,9 @@ def main(files: list[Path], keep: Path | None) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = keep or Path(scratch)
         for file in files:
-            renderer = tracer.Renderer(tracer.load(file), size=(SIDE, SIDE), samples=1, depth=DEPTH)
+            scene = tracer.load(file)
+            scene = scene.replace(camera=scene.camera.replace(fov=TACHYONS_FOV))
+            renderer = tracer.Renderer(scene, size=(SIDE, SIDE), samples=1, depth=DEPTH)
             renderer.render().save(folder / f"{file.stem}.png")
             turns = [
                 (renderer.render().stats["render_seconds"], tachyon_seconds(file, folder / f"{file.stem}.ppm"))
