@@ -114,3 +114,17 @@ def test_the_bundled_lens_magnifies_as_the_lens_equation_says():
     bare, magnified = (pixels(objects, FLAT, camera, samples=16).sum() for objects in ([target], [target, lens]))
     assert (magnified / bare) ** 0.5 == pytest.approx((eye + dot) / through[0, 1], rel=0.01)
     assert magnified > 1.5 * bare
+
+
+@pytest.mark.parametrize("winding", [1, -1])
+@pytest.mark.parametrize("position", [(0.1, 0.5, 2.8), (0.9, 0.9, 2.1)], ids=["inside", "within its box only"])
+def test_from_within_a_mesh_of_glass_as_from_within_a_sphere(position, winding):
+    glass, sky = t.Material(transparency=1), t.Gradient("red", "blue", "lime")
+    vertices, faces = globe(60)
+    mesh = t.Mesh(vertices, faces[:, ::winding], smooth=True, material=glass, translate=(0, 0, 3))
+    camera = t.Camera(position, (0, 0, 4), fov=60)
+    ball, faceted = (
+        pixels([shape], camera=camera, background=sky) for shape in (t.Sphere((0, 0, 3), material=glass), mesh)
+    )
+    assert share_off(ball, faceted, levels=4) < 0.03
+    assert share_off(ball, pixels([], camera=camera, background=sky), levels=4) > 0.5

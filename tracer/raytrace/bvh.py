@@ -17,7 +17,7 @@ from tracer.compute.tables import F32, Int32, Int64, Record, Table, local
 from tracer.compute.workers import Tasks, claim, run
 from tracer.job import Job
 from tracer.raytrace.boxes import FLOATS, HIGH_LANES, NOWHERE, box_at, half_area, primitive_of
-from tracer.raytrace.splitting import Range, measure, split
+from tracer.raytrace.splitting import Range, drop_copies, measure, split
 
 CHILDREN = 8
 _HEURISTIC_LEVELS = 24  # Below this, ranges are simply halved, so that no scene makes the tree much deeper.
@@ -133,7 +133,8 @@ def _divide(boxes: Table[F32], ranges: Table[Range], start: int, end: int, by_ar
     if end - start <= CHILDREN:
         return int(end > start)
     measure(boxes, ranges[0])
-    for count in range(1, CHILDREN):
+    count = 1
+    while count < CHILDREN:
         largest, most = -1, -1.0
         for index in range(count):
             size = ranges[index].end - ranges[index].start
@@ -141,9 +142,11 @@ def _divide(boxes: Table[F32], ranges: Table[Range], start: int, end: int, by_ar
             if size > CHILDREN and weight > most:
                 largest, most = index, weight
         if largest < 0:
-            return count
-        split(boxes, ranges[largest], ranges[count], by_area)
-    return CHILDREN
+            break
+        if not drop_copies(boxes, ranges[largest]):
+            split(boxes, ranges[largest], ranges[count], by_area)
+            count += 1
+    return count
 
 
 @inline

@@ -81,6 +81,7 @@ class Shot:
         self.view = view = self.scene.view(settings.size, camera)
         self.prepared = prepared = tracer.prepared_for(view, job, settings.threads)
         self.eye = eye_record(view, settings, prepared.space, self._clear_distance())
+        self.around_eye: Table[Int32] = Table(Int32, prepared.glass_meshes.media_around(view.position))
         self.lights = self.scene.lights_for(view)
         self.lighting = lighting_table(self.lights, prepared.space, self.scene.linear_light, settings.shadows)
 
@@ -106,6 +107,7 @@ class Shot:
             occlusion_reach=min((settings.occlusion_distance or math.inf) * scale, FAR),
             sharing=sharing,
             samples=samples,
+            around_eye=self.around_eye,
             events=Table(Event),
             pixel_width=self.eye.pixel_width * per_sample,
             pixel_angle=self.eye.pixel_angle * per_sample,

@@ -13,6 +13,7 @@ from tracer.raytrace.boxes import Boxes
 from tracer.raytrace.bvh import TRUE_LANES, Forest, build_trees
 from tracer.raytrace.combinations import solid_tables
 from tracer.raytrace.gather import Gathered
+from tracer.raytrace.immersion import GlassMeshes
 from tracer.raytrace.model import Model, Primitives
 from tracer.raytrace.parts import frame_table, part_table
 from tracer.raytrace.rays import INSTANCE, KIND_BITS, PLANE, SOLID
@@ -67,6 +68,7 @@ class Prepared:
         self.world, self.extras = World(), Extras(front=1 if scene.right_handed else -1)
         self._add_geometry(gathered, shared, solid_spans, instance_spans, job, threads)
         self._add_looks(scene, gathered)
+        self.glass_meshes = GlassMeshes(self.parts, self.world.parts.array["medium"])
 
     def space_for(self, view: View) -> Space:
         return Space.around(view, self.span[0], self.span[1], self.plane_points)

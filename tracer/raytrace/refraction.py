@@ -5,7 +5,7 @@ from typing import Annotated
 from tracer.compute.across import any_lane, first_lane
 from tracer.compute.jit import function, inline
 from tracer.compute.lanes import Float, Int, Mask, maximum, splat, sqrt, where
-from tracer.compute.tables import Record, Table
+from tracer.compute.tables import Int32, Record, Table
 from tracer.compute.vec3 import Vec3, dot, normalize
 from tracer.raytrace.surfaces import Contact
 from tracer.raytrace.world import Extras, World
@@ -22,9 +22,9 @@ class Media(Record):
 
 
 @inline
-def start_in_air(media: Media) -> None:
+def start_in(media: Media, around: Table[Int32]) -> None:
     for level in range(MOST_NESTED):
-        media.inside[level] = AIR
+        media.inside[level] = around[level] if level < len(around) else AIR
 
 
 @inline

@@ -28,7 +28,7 @@ from tracer.raytrace.rays import (
 from tracer.raytrace.shortlists import INSTANCE_TREE, MAIN_TREE, TOO_MANY, Shortlist
 from tracer.raytrace.solids import intersect_solid
 from tracer.raytrace.spheres import intersect_sphere
-from tracer.raytrace.traversal import APART, Walk, next_candidates, skip_to, start_walk
+from tracer.raytrace.traversal import APART, Walk, next_candidates, skip_to, start_walk, without_repeats
 from tracer.raytrace.triangles import TriangleRow, cross_section, intersect_pair, intersect_plane, reaches_plane
 from tracer.raytrace.world import Extras, World
 
@@ -98,6 +98,7 @@ def _search_tree(
         count = next_candidates(walk, world.forest, ray, hit.reach)
         if not count:
             return hit
+        count = without_repeats(walk, count)
         for index in range(count if len(world.triangles) > _CACHED_TRIANGLES else 0):
             prefetch(world.triangles, ~walk.candidates[index] >> KIND_BITS)
             prefetch(world.triangles, (~walk.candidates[index] >> KIND_BITS) + 1)
@@ -117,7 +118,7 @@ def _search_instances(world: World, extras: Extras, ray: Ray, hit: Hit, nearby: 
         count = next_candidates(walk, world.forest, ray, hit.reach)
         if not count:
             return hit
-        for index in range(count):
+        for index in range(without_repeats(walk, count)):
             number = ~walk.candidates[index] >> KIND_BITS
             instance = extras.instances[number]
             direction = map_direction(instance.to_model, ray.direction)

@@ -2,11 +2,12 @@
 
 from typing import Annotated
 
-from tracer.compute.across import first_lane, greatest, lane_index8, to_bits
+from tracer.compute.across import any_lane, first_lane, greatest, lane_index8, to_bits
 from tracer.compute.jit import function, inline
 from tracer.compute.lanes import Float8, maximum, minimum, splat8, to_int, where
 from tracer.compute.tables import F32, Int32, Int64, Record, Table, local
-from tracer.raytrace.boxes import NOWHERE, SIZE_LANE, box_at, half_area, set_box, sort_keys
+from tracer.raytrace.boxes import NOWHERE, SIZE_LANE, box_at, half_area, primitive_of, set_box, sort_keys
+from tracer.raytrace.rays import KIND_MASK, SPHERE
 
 _AXES = 4  # x, y, z and size
 _BINS = 8
@@ -35,6 +36,21 @@ def measure(boxes: Table[F32], run: Range) -> None:
         box = box_at(boxes, place)
         whole, low, high = minimum(whole, box), minimum(low, sort_keys(box)), maximum(high, sort_keys(box))
     run.box, run.low_keys, run.high_keys = whole, low, high
+
+
+@function
+def drop_copies(boxes: Table[F32], run: Range) -> bool:
+    """If it has only copies of one sphere, keeps the first, which wins every tie. No split could part them."""
+    if any_lane(run.low_keys != run.high_keys):
+        return False
+    first = run.start
+    for place in range(run.start, run.end):
+        primitive = primitive_of(box_at(boxes, place))
+        if primitive & KIND_MASK != SPHERE:
+            return False
+        first = place if primitive < primitive_of(box_at(boxes, first)) else first
+    run.start, run.end = first, first + 1
+    return True
 
 
 @function

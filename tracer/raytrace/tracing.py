@@ -39,6 +39,7 @@ class Rules(Record):
     samples: Int64
     pixel_width: F32  # of one sample, where the eye rays start
     pixel_angle: F32
+    around_eye: Table[Int32]  # the media of the meshes that it is inside
     events: Table[Event]  # empty, unless a pixel is being explained
 
 

@@ -9,18 +9,19 @@ from typing import Annotated
 
 from tracer.compute.across import count_lanes, from_bits, greatest, lane_index8, lowest_bit, permute, to_bits
 from tracer.compute.jit import function, inline
-from tracer.compute.lanes import WIDTH, Float, Float8, minimum, splat8, where
+from tracer.compute.lanes import WIDTH, Float, Float8, minimum, splat, splat8, where
 from tracer.compute.memory import load8, store
-from tracer.compute.tables import F32, Int32, Int64, Record, Table
+from tracer.compute.tables import F32, Flag, Int32, Int64, Record, Table
 from tracer.raytrace.beams import Beam, aim, bounds_of, children_met, companions, is_narrow
 from tracer.raytrace.bvh import CHILDREN, MOST_LEVELS, Forest, Node
-from tracer.raytrace.rays import OFF, Ray
+from tracer.raytrace.rays import KIND_BITS, OFF, Ray
 from tracer.raytrace.shortlists import MOST_NODES, Shortlist
 
 APART = -1.0  # as `nearby`: every ray goes alone
 _BATCH = 4  # primitives, that are worth stopping the walk for
 _AT_ONCE = 4  # nodes that a beam of several rays takes in a round
 _STACK = _AT_ONCE * (CHILDREN - 1) * MOST_LEVELS + (MOST_NODES + 2) * CHILDREN
+_REMEMBERED = 64
 _WORK_PER_RAY = 16  # When beams have done more steps and tests than this, their rays start again alone.
 
 
@@ -35,6 +36,8 @@ class Walk(Record):
     wide: Int64  # and for each of several rays
     work_left: Int64
     root: Int64
+    several: Flag  # beams
+    lately: Annotated[Table[Int32], _REMEMBERED]  # candidates, by a hash
     found: Int64
     candidates: Annotated[Table[Int32], (WIDTH * (_AT_ONCE + MOST_NODES) + 2) * CHILDREN]  # complemented, as in a node
     stacks: Annotated[Table[Int32], WIDTH * _STACK]
@@ -44,7 +47,7 @@ class Walk(Record):
 def start_walk(walk: Walk, root: int, ray: Ray, reach: Float, nearby: float) -> None:
     """Rays may share a beam if their origins are within about `nearby`."""
     live = to_bits(reach > 0.0)
-    walk.root, walk.narrow, walk.wide, walk.found = root, 0, 0, 0
+    walk.root, walk.narrow, walk.wide, walk.found, walk.several = root, 0, 0, 0, False
     walk.work_left = _WORK_PER_RAY * (count_lanes(reach > 0.0) + 2)
     low, high = bounds_of(ray, reach > 0.0)
     if live and is_narrow(low, high, nearby):
@@ -68,7 +71,9 @@ def skip_to(walk: Walk, forest: Forest, shortlist: Shortlist, reach: Float) -> N
 
 @function
 def _start_several(walk: Walk, ray: Ray, waiting: int, nearby: float) -> None:
-    alone = waiting
+    alone, walk.several = waiting, True
+    for place in range(0, _REMEMBERED, WIDTH):
+        store(walk.lately, place, splat(0))
     while waiting and nearby != APART:
         members = companions(ray, lowest_bit(waiting), nearby) & waiting
         waiting &= ~members
@@ -132,6 +137,20 @@ def next_candidates(walk: Walk, forest: Forest, ray: Ray, reach: Float) -> int:
             walk.beams[lane].top, narrow = top, narrow & ~(int(top == lane * _STACK) << lane)
     walk.narrow, walk.wide, walk.work_left = narrow, wide, walk.work_left - steps - found
     return found
+
+
+@inline
+def without_repeats(walk: Walk, count: int) -> int:
+    """Drops the candidates that another beam has lately met: each is tested against all the rays at once."""
+    if not walk.several:
+        return count
+    kept = 0
+    for index in range(count):
+        candidate = walk.candidates[kept] = walk.candidates[index]
+        place = candidate >> KIND_BITS & _REMEMBERED - 1
+        kept += walk.lately[place] != candidate
+        walk.lately[place] = candidate
+    return kept
 
 
 @inline

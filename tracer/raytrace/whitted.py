@@ -14,7 +14,7 @@ from tracer.compute.vec3 import Vec3, dot, largest_component, normalize, vec3
 from tracer.raytrace import journal
 from tracer.raytrace.families import Departure, shortlist_for
 from tracer.raytrace.rays import NOTHING, OFF, Ray
-from tracer.raytrace.refraction import Media, refract_ray, start_in_air
+from tracer.raytrace.refraction import Media, refract_ray, start_in
 from tracer.raytrace.search import closest_intersection
 from tracer.raytrace.shadows import open_sky, unshadowed
 from tracer.raytrace.surfaces import Contact, find_surface
@@ -62,7 +62,7 @@ def trace_ray(
     path.blur, path.nearby, path.leaving, path.kind, path.bounces = blur, FAR, NOTHING, EYE_RAYS, 0
     if extras is not None:
         path.tint = vec3(1.0, 1.0, 1.0)
-        start_in_air(path.media)
+        start_in(path.media, rules.around_eye)
     while True:
         seen, reflected, refracted = _trace_step(world, extras, rules, sample, path, waiting[count])
         color += seen
