@@ -87,3 +87,12 @@ def test_a_panorama_is_upright_not_mirrored_and_reflected(handedness):
     assert (turned[16, 48] == QUARTERS[0, 0]).all()
     mirrored = from_the_front([t.Sphere(material=t.Material(reflective=1))], handedness, background=sky).pixels
     assert (mirrored[27:37:9, 27:37:9] == QUARTERS).all()
+
+
+@pytest.mark.parametrize("engine", ["raytrace", "raster"])
+def test_stripes_that_recede_past_a_pixel_fade_to_grey_with_one_sample(engine):
+    stripes = np.tile(np.repeat((0.0, 1.0), 4)[:, None, None], (1, 8, 3))
+    floor = t.Plane(material=t.Material(texture=t.Texture(stripes, repeat=2)))
+    rows = pixels([floor], camera=t.Camera((0, 1, 0)), size=(200, 200), engine=engine)[..., 0]
+    # k rows under the horizon, a pixel covers 200 / k² of floor: a whole period of 0.5, up to k = 20.
+    assert abs(rows[102:118] - 128).max() <= 8 and np.ptp(rows[160:]) > 240

@@ -87,7 +87,7 @@ class Rasterizer:
         look.textures, look.sky, look.linear = self.textures, self.sky, linear
         look.has_extras, look.has_mirrors = self.has_extras, self.has_mirrors
         look.transparent = self.scene.is_transparent(settings)
-        look.sample_width = 1.0
+        look.sample_width, look.one_sample = 1.0, settings.samples == 1
         look.pixel = pixel = canvas.pixel * (space.scale if canvas.orthographic else 1)
         look.per_x, look.per_y, look.per_z = view.right * pixel, -view.up * pixel, view.forward
         return look

@@ -32,6 +32,7 @@ class Look(Record):
     per_z: Vector
     pixel: F32  # its width; in perspective, at a depth of 1
     sample_width: F32  # in pixels
+    one_sample: Flag  # and no refining
     has_extras: Flag
     has_mirrors: Flag
     linear: Flag

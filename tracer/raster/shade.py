@@ -16,7 +16,7 @@ from tracer.raster.tile import BLOCKS, NOTHING, Buffers, Tile, samples_of
 from tracer.raster.triples import in_lanes, norm, transformed, transformed_directions, triple
 from tracer.shading.illumination import fresnel_share, local_color, reflect_ray
 from tracer.shading.materials import Surface, apply_material
-from tracer.shading.patterns import Mapping, globe_mapping, paint_checker, paint_textures
+from tracer.shading.patterns import Mapping, globe_mapping, paint_checker, paint_textures, slanted
 from tracer.shading.sky import background_color
 
 _ALL = (1 << WIDTH) - 1
@@ -59,13 +59,14 @@ def _paint(
     """Checkers, textures and normal maps (chapters 14 and 15)."""
     surface, material = seen.surface, look.materials[instance.material]
     own_normal = normalize(_attribute(buffers, NORMAL, block))
-    slant = sqrt(maximum(abs(dot(seen.direction, surface.normal)), 1e-3))
-    blur = pixel_width(look, canvas, seen.depth) * look.sample_width / slant
+    blur = pixel_width(look, canvas, seen.depth) * look.sample_width
+    cosine = dot(seen.direction, surface.normal)
     if material.checker_size:
         per_cube, shrink = 1 / material.checker_size, norm(transformed(instance.from_scene, (1.0, 0.0, 0.0), 0.0))
         eye = in_lanes(transformed(instance.from_scene, triple(canvas.eye), 1.0))
         cell = (eye + transformed_directions(instance.from_scene, surface.point * (1 / look.scale))) * per_cube
-        paint_checker(surface, material, lanes, cell, own_normal, blur * (per_cube * shrink / look.scale))
+        own_blur = slanted(blur, cosine, False) * (per_cube * shrink / look.scale)
+        paint_checker(surface, material, lanes, cell, own_normal, own_blur)
     if has(instance.attributes, UV):
         uv = _attribute(buffers, UV, block)
         if instance.kind == SPHERES:
@@ -74,7 +75,14 @@ def _paint(
             own = Mapping(uv.x, uv.y, _attribute(buffers, ALONG_U, block), _attribute(buffers, ALONG_V, block))
         along_u = transformed_directions(instance.to_scene, own.along_u * uv.z) * look.scale
         along_v = transformed_directions(instance.to_scene, own.along_v * uv.z) * look.scale
-        paint_textures(surface, look.textures, material, lanes, Mapping(own.u, own.v, along_u, along_v), blur)
+        paint_textures(
+            surface,
+            look.textures,
+            material,
+            lanes,
+            Mapping(own.u, own.v, along_u, along_v),
+            slanted(blur, cosine, look.one_sample),
+        )
 
 
 @inline

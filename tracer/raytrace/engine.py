@@ -107,6 +107,7 @@ class Shot:
             occlusion_reach=min((settings.occlusion_distance or math.inf) * scale, FAR),
             sharing=sharing,
             samples=samples,
+            one_sample=settings.samples == 1,
             around_eye=self.around_eye,
             events=Table(Event),
             pixel_width=self.eye.pixel_width * per_sample,

@@ -20,6 +20,7 @@ _MOST_EVENTS = 5000
 def explain(shot: "Shot", x: int, y: int) -> str:
     canvas, rules = shot.canvas((1, 1)), shot.rules(1)
     canvas.left, canvas.top, rules.events = x, y, Table.zeros(Event, _MOST_EVENTS)
+    rules.one_sample = True
     [count] = shot.trace(canvas, rules)
     scale = "linear light" if shot.scene.linear_light else "the book's scale"
     lines = [f"Pixel ({x}, {y}) of {shot.settings.size[0]}x{shot.settings.size[1]}; colours are in {scale}, 0 to 255."]

@@ -77,7 +77,7 @@ def _through_glass(world: World, extras: Extras, ray: Ray, reach: Float, departu
         found = hit.primitive != NOTHING
         if not any_lane(found):
             break
-        find_surface(contact, world, extras, ray, hit, splat(0.0))
+        find_surface(contact, world, extras, ray, hit, splat(0.0), False)
         surface = contact.surface
         share = where(found, share * surface.color * (surface.transparency * (1.0 - surface.reflective)), share)
         reach = where(found & (largest_component(share) > 1e-3), reach - hit.t, OFF)

@@ -4,7 +4,7 @@ from typing import Any
 
 from tracer.compute.across import any_lane, first_lane
 from tracer.compute.jit import function, inline
-from tracer.compute.lanes import Float, Int, Mask, copysign, inverse_sqrt, maximum, splat, sqrt, where
+from tracer.compute.lanes import Float, Int, Mask, copysign, inverse_sqrt, maximum, splat, where
 from tracer.compute.tables import F32, Int32, Record, Table
 from tracer.compute.vec3 import Vec3, dot, largest_component, length, normalize, vec3
 from tracer.raytrace.cones import cone_normal
@@ -30,7 +30,7 @@ from tracer.raytrace.solids import own_normal
 from tracer.raytrace.triangles import TriangleRow, edges, gradients
 from tracer.raytrace.world import ABSENT, Extras, Part, World
 from tracer.shading.materials import NO_TEXTURE, Surface, apply_material
-from tracer.shading.patterns import Mapping, paint_checker, paint_textures
+from tracer.shading.patterns import Mapping, paint_checker, paint_textures, slanted
 
 
 class Contact(Record):
@@ -54,8 +54,10 @@ class Contact(Record):
 
 
 @inline
-def find_surface(contact: Contact, world: World, extras: Extras | None, ray: Ray, hit: Hit, blur: Float) -> None:
-    """Fills in `contact`. `blur` is a pixel's width at the hit.
+def find_surface(
+    contact: Contact, world: World, extras: Extras | None, ray: Ray, hit: Hit, blur: Float, one_sample: bool
+) -> None:
+    """Fills in `contact`. `blur` is a pixel's width at the hit, and `one_sample` that it gets no other.
 
     A packet seldom hits many different primitives, so each is looked at once, for all its lanes: no gathers.
     """
@@ -80,7 +82,7 @@ def find_surface(contact: Contact, world: World, extras: Extras | None, ray: Ray
     if extras is None:
         surface.normal = contact.face_normal
     else:
-        _finish(contact, world, extras, found, facing * shrink, blur)
+        _finish(contact, world, extras, found, facing * shrink, blur, one_sample)
 
 
 @inline
@@ -206,15 +208,15 @@ def _interpolate(
 
 
 @function
-def _finish(contact: Contact, world: World, extras: Extras, found: Mask, facing: Float, blur: Float) -> None:
+def _finish(
+    contact: Contact, world: World, extras: Extras, found: Mask, facing: Float, blur: Float, one_sample: bool
+) -> None:
     """Settles the shading normal, and paints each part's patterns."""
     surface, face_normal = contact.surface, contact.face_normal
     agreement = dot(surface.normal, face_normal)
     surface.normal = normalize(where(abs(agreement) > 0.0, surface.normal * (1.0 / agreement), face_normal))
     contact.lift = face_normal * maximum(dot(contact.lift, face_normal), 0.0)
     contact.from_outside = facing
-    # A slanted pixel covers a long strip. One width must serve, so take the mean of the two.
-    blur /= sqrt(maximum(abs(facing), 1e-3))
     while any_lane(found):
         number = contact.part[first_lane(found)]
         lanes, part = found & (contact.part == number), world.parts[number]
@@ -226,7 +228,7 @@ def _finish(contact: Contact, world: World, extras: Extras, found: Mask, facing:
         if material.checker_size:
             normal = normalize(unmap_normal(frame.from_checker, face_normal))
             cell, own_blur = map_point(frame.to_checker, surface.point), blur * length(frame.to_checker.x)
-            paint_checker(surface, material, lanes, cell, normal, own_blur)
+            paint_checker(surface, material, lanes, cell, normal, slanted(own_blur, facing, False))
         if max(material.texture, material.normal_map) != NO_TEXTURE:
             mapping = Mapping(contact.uv.x, contact.uv.y, contact.along_u, contact.along_v)
-            paint_textures(surface, extras.textures, material, lanes, mapping, blur)
+            paint_textures(surface, extras.textures, material, lanes, mapping, slanted(blur, facing, one_sample))

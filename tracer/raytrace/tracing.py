@@ -37,6 +37,7 @@ class Rules(Record):
     occlusion_reach: F32
     sharing: Int64  # A pixel's soft shadows and occlusion take 1 / sharing as many rays for each sample.
     samples: Int64
+    one_sample: Flag  # and no refining
     pixel_width: F32  # of one sample, where the eye rays start
     pixel_angle: F32
     around_eye: Table[Int32]  # the media of the meshes that it is inside

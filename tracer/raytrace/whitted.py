@@ -101,7 +101,7 @@ def _trace_step(
     contact = local(Contact)
     surface = contact.surface
     path.blur += where(found, hit.t, 0.0) * rules.pixel_angle
-    find_surface(contact, world, extras, ray, hit, path.blur)
+    find_surface(contact, world, extras, ray, hit, path.blur, rules.one_sample)
     if extras is None:  # Otherwise a ray may go into what it hit.
         path.leaving = contact.sole
     journal.hit(extras, rules, sample, hit, contact)

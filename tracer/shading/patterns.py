@@ -32,6 +32,16 @@ def globe_mapping(outward: Vec3, front: float) -> Mapping:
 
 
 @inline
+def slanted(blur: Float, cosine: Float, lengthwise: bool) -> Float:
+    """A pixel covers a long strip of a slanted surface, and one width must serve.
+
+    Its length leaves no moiré. Where more samples will follow, the mean of its length and breadth is sharper.
+    """
+    cosine = maximum(abs(cosine), 1e-3)
+    return blur / (cosine if lengthwise else sqrt(cosine))
+
+
+@inline
 def _stripes(x: Float, width: Float) -> Float:
     """The average, over `width` around x, of a wave that is 1 on even cells and −1 on odd ones."""
     from_edge = 2.0 * abs(fraction(0.5 * x - 0.25) - 0.5) - 0.5  # signed, and at most 0.5
