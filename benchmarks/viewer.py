@@ -11,6 +11,7 @@ The window is on Xvfb unless --own-display is given: there, Mesa does the displa
 
 import argparse
 import contextlib
+import itertools
 import math
 import multiprocessing
 import os
@@ -18,6 +19,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections import deque
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -62,8 +64,9 @@ def _measure(display: str | None, source: str, size: tuple[int, int], seconds: f
     saved.touch()
     session = Session(source, lambda: [load(source)] if input_file(saved) else [], {"size": size})
     screen = open_screen(session)
-    samples: dict[str, list[float]] = {name: [] for name in ("scale", "render_ms", "upload_ms", "display_ms")}
-    memory, start = [], math.inf
+    # Only the latest are kept, or they would look like a leak.
+    samples = {name: deque[float](maxlen=1000) for name in ("scale", "render_ms", "upload_ms", "display_ms")}
+    memory, start, frames = [], math.inf, itertools.count()
 
     def timed(name: str, step: Any) -> Any:
         def run(*arguments: Any) -> None:
@@ -73,6 +76,7 @@ def _measure(display: str | None, source: str, size: tuple[int, int], seconds: f
             if began > start and session.picture:
                 samples[name].append(1000 * (time.perf_counter() - began))
                 if name == "upload_ms":
+                    next(frames)
                     samples["scale"].append(session.picture.scale)
                     samples["render_ms"].append(1000 * session.picture.image.stats["render_seconds"])
 
@@ -106,7 +110,7 @@ def _measure(display: str | None, source: str, size: tuple[int, int], seconds: f
     quarter = max(len(memory) // 4, 1)
     growth = statistics.median(memory[-quarter:]) - statistics.median(memory[quarter : 2 * quarter])
     medians = {name: statistics.median(values) for name, values in samples.items()}
-    return {"frames_a_second": len(samples["scale"]) / seconds, **medians, "growth_mb": growth}
+    return {"frames_a_second": next(frames) / seconds, **medians, "growth_mb": growth}
 
 
 def screenshot(path: Path = ROOT / "docs/images/viewer.png") -> None:

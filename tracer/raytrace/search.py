@@ -93,7 +93,7 @@ def _search_tree(
     hit, walk, across = _no_hit(reach), local(Walk), cross_section(ray)
     start_walk(walk, root, ray, reach, nearby)
     if among.node_count:
-        skip_to(walk, world.forest, among, reach)
+        skip_to(walk, world.forest, among)
     while True:
         count = next_candidates(walk, world.forest, ray, hit.reach)
         if not count:

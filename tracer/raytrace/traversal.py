@@ -21,7 +21,7 @@ APART = -1.0  # as `nearby`: every ray goes alone
 _BATCH = 4  # primitives, that are worth stopping the walk for
 _AT_ONCE = 4  # nodes that a beam of several rays takes in a round
 _STACK = _AT_ONCE * (CHILDREN - 1) * MOST_LEVELS + (MOST_NODES + 2) * CHILDREN
-_REMEMBERED = 64
+_REMEMBERED = 64  # candidates
 _WORK_PER_RAY = 16  # When beams have done more steps and tests than this, their rays start again alone.
 
 
@@ -38,7 +38,7 @@ class Walk(Record):
     root: Int64
     several: Flag  # beams
     lately: Annotated[Table[Int32], _REMEMBERED]  # candidates, by a hash
-    found: Int64
+    found: Int64  # candidates that `skip_to` has left for `next_candidates`
     candidates: Annotated[Table[Int32], (WIDTH * (_AT_ONCE + MOST_NODES) + 2) * CHILDREN]  # complemented, as in a node
     stacks: Annotated[Table[Int32], WIDTH * _STACK]
 
@@ -57,7 +57,7 @@ def start_walk(walk: Walk, root: int, ray: Ray, reach: Float, nearby: float) -> 
 
 
 @inline
-def skip_to(walk: Walk, forest: Forest, shortlist: Shortlist, reach: Float) -> None:
+def skip_to(walk: Walk, forest: Forest, shortlist: Shortlist) -> None:
     """Has a walk that has just started go on from the shortlist's nodes, in place of the root."""
     waiting, found, finished = walk.narrow | walk.wide, 0, 0
     while waiting:

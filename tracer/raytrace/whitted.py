@@ -82,10 +82,10 @@ def _trace_step(
     ray, weight = Ray(path.origin, path.direction), path.weight
     live = weight > 0.0
     sample.counts[path.kind] += count_lanes(live)
-    journal.ray(
-        extras, rules, sample, path.kind, path.bounces, ray, _tinted(extras, path, vec3(weight, weight, weight))
-    )
+    share = _tinted(extras, path, vec3(weight, weight, weight))
+    journal.ray(extras, rules, sample, path.kind, path.bounces, ray, share)
 
+    # What do the rays hit? With nothing, it's the background.
     reach, departure = where(live, FAR, OFF), _departure(rules, path)
     among = shortlist_for(sample.families, world, departure, ray, reach) if path.bounces else sample.in_tile
     hit = closest_intersection(world, extras, among, ray, reach, departure)
@@ -98,6 +98,7 @@ def _trace_step(
         journal.miss(extras, rules, sample, background)
         return _tinted(extras, path, background * weight), False, False
 
+    # The point, its normal and its material, and where the next rays start.
     contact = local(Contact)
     surface = contact.surface
     path.blur += where(found, hit.t, 0.0) * rules.pixel_angle
@@ -120,6 +121,7 @@ def _trace_step(
     own = _light_surface(world, extras, rules, sample, contact, path, mirrored, found)
     journal.blend(extras, rules, sample, contact, own, reflective)
 
+    # The book's local × (1 − r) + reflected × r. The second term is the next step's, with its weight.
     seen = _tinted(extras, path, where(found, own * (1.0 - reflective), background) * path.weight)
     path.direction, path.weight = _kept_outside(extras, mirrored, contact), weight * reflective
     path.kind, path.bounces = REFLECTION_RAYS, path.bounces + 1
