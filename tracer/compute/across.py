@@ -6,7 +6,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 
 from tracer.compute.lanes import (
     I1,
@@ -23,6 +22,7 @@ from tracer.compute.lanes import (
     stub,
     to_mask,
     truths,
+    x86,
 )
 
 
@@ -123,9 +123,7 @@ greatest_of_each = _fold_eight("greatest_of_each", "Lane i of 8 is greatest(argu
 def _permute(builder: ir.IRBuilder, lanes: ir.Value, order: ir.Value) -> ir.Value:
     count = lanes.type.count
     if count == 8 and has_feature("avx2"):  # LLVM has no portable form of this that it reliably makes one instruction.
-        name = "llvm.x86.avx2.perm" + ("d" if lanes.type.element == I32 else "ps")
-        signature = ir.FunctionType(lanes.type, [lanes.type, order.type])
-        return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), [lanes, order])
+        return x86(builder, "avx2.permd" if lanes.type.element == I32 else "avx2.permps", lanes, order)
     result, order = lanes, builder.and_(order, order.type([count - 1] * count))
     for lane in map(I32, range(count)):
         picked = builder.extract_element(lanes, builder.extract_element(order, lane))

@@ -110,6 +110,12 @@ def llvm(builder: ir.IRBuilder, name: str, *arguments: ir.Value, result: ir.Type
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
+def x86(builder: ir.IRBuilder, name: str, *arguments: ir.Value) -> ir.Value:
+    """Calls the x86 intrinsic `name`, whose result is like its first argument."""
+    signature = ir.FunctionType(arguments[0].type, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.x86.{name}"), arguments)
+
+
 def define(target: Any, result: Callable[..., Any], emit: Callable[..., Any], *patterns: tuple[Any, ...]) -> None:
     """Teaches Numba a function or operator: `result(*types)` types a call, and `emit` writes its LLVM code.
 
@@ -223,14 +229,10 @@ def _inverse_sqrt(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
         return builder.fdiv(every(1.0), llvm(builder, "sqrt", x))
 
     # The processor's estimate and one of Newton's steps take half as long.
-    def x86(name: str, *arguments: ir.Value) -> ir.Value:
-        signature = ir.FunctionType(arguments[0].type, [argument.type for argument in arguments])
-        return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.x86.{name}"), arguments)
-
     if has_feature("avx512f"):
-        y = x86("avx512.rsqrt14.ps.512", x, x, ir.IntType(WIDTH)(-1))
+        y = x86(builder, "avx512.rsqrt14.ps.512", x, x, ir.IntType(WIDTH)(-1))
     else:
-        low, high = (x86("avx.rsqrt.ps.256", part) for part in halves(builder, x))
+        low, high = (x86(builder, "avx.rsqrt.ps.256", part) for part in halves(builder, x))
         y = builder.shuffle_vector(low, high, INT.vector([*range(WIDTH)]))
     error = llvm(builder, "fmuladd", builder.fmul(x, y), builder.fneg(y), every(1.0))
     return llvm(builder, "fmuladd", error, builder.fmul(y, every(0.5)), y)

@@ -18,6 +18,7 @@ def check_apart(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
 
 
 def is_transparent(scene: Any, settings: Any) -> bool:
+    """Whether the picture has alpha in place of a background."""
     background = getattr(scene, "background", None)
     return getattr(settings, "transparent", False) or (isinstance(background, str) and background == "transparent")
 

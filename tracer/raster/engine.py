@@ -9,6 +9,7 @@ import numpy as np
 from tracer.compute.lanes import WIDTH
 from tracer.compute.pixels import new_frame
 from tracer.compute.tables import F32, Int32, Int64, Table
+from tracer.image.destinations import is_transparent
 from tracer.image.image import Image
 from tracer.job import Job
 from tracer.raster.canvas import SHADINGS, Canvas, new_canvas
@@ -86,7 +87,7 @@ class Rasterizer:
         look.materials = self.materials if settings.highlights else self.matte_materials
         look.textures, look.sky, look.linear = self.textures, self.sky, linear
         look.has_extras, look.has_mirrors = self.has_extras, self.has_mirrors
-        look.transparent = self.scene.is_transparent(settings)
+        look.transparent = is_transparent(self.scene, settings)
         look.sample_width, look.one_sample = 1.0, settings.samples == 1
         look.pixel = pixel = canvas.pixel * (space.scale if canvas.orthographic else 1)
         look.per_x, look.per_y, look.per_z = view.right * pixel, -view.up * pixel, view.forward

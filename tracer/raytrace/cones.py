@@ -12,7 +12,7 @@ from tracer.compute.jit import function, inline
 from tracer.compute.lanes import Float, Mask, copysign, maximum, minimum, sqrt, where
 from tracer.compute.tables import F32, Flag, Int32, Record, Vector
 from tracer.compute.vec3 import Vec3, cross, dot, largest_component, length, normalize, perpendiculars
-from tracer.raytrace.rays import OFF, ROUNDING, Ray, point_at
+from tracer.raytrace.rays import OFF, ROUNDING, Ray, meets_ball, point_at
 from tracer.shading.patterns import Mapping
 
 
@@ -71,12 +71,11 @@ def cone_spans(cone: ConeRow, ray: Ray) -> tuple[Float, Float, Float, Float]:
 def passes_near(cone: ConeRow, ray: Ray) -> Mask:
     """A quick test that most rays fail: whether they come within its radius of the axis, and near its middle."""
     half, widest = 0.5 * cone.length, max(cone.radius, cone.radius + cone.slope * cone.length)
-    to_middle, across = cone.start + cone.axis * half - ray.origin, cross(ray.direction, cone.axis)
+    middle = cone.start + cone.axis * half
+    to_middle, across = middle - ray.origin, cross(ray.direction, cone.axis)
     slack = ROUNDING * (largest_component(abs(to_middle)) + largest_component(abs(ray.origin)))
     gap = maximum(abs(dot(to_middle, across)) - slack, 0.0)
-    closest = to_middle - ray.direction * maximum(dot(to_middle, ray.direction), 0.0)
-    ball = slack + (half + widest)
-    return (gap * gap <= dot(across, across) * (widest * widest)) & (dot(closest, closest) <= ball * ball)
+    return (gap * gap <= dot(across, across) * (widest * widest)) & meets_ball(ray, middle, slack + (half + widest))
 
 
 @function

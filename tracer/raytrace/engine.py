@@ -9,6 +9,7 @@ from tracer.compute.lanes import WIDTH
 from tracer.compute.pixels import new_frame
 from tracer.compute.tables import F32, Int32, Int64, Table, Vector
 from tracer.compute.workers import run
+from tracer.image.destinations import is_transparent
 from tracer.image.image import Image
 from tracer.job import Job
 from tracer.raytrace.canvas import Canvas
@@ -93,7 +94,7 @@ class Shot:
         return max(nearest - 0.01 * (span[1] - span[0]).max(), 0.0)
 
     def canvas(self, size: tuple[int, int]) -> Canvas:
-        frame = new_frame(size, 4 if self.scene.is_transparent(self.settings) else 3)
+        frame = new_frame(size, 4 if is_transparent(self.scene, self.settings) else 3)
         return Canvas(frame=frame, linear_light=self.scene.linear_light, counts=Table.zeros(Int64, len(COUNTS)))
 
     def rules(self, samples: int, sharing: int = 1) -> Rules:

@@ -17,6 +17,16 @@ _HUGE = 8  # A sphere is huge if its radius is this many times its surface's dis
 _WORTH_PAIRING = 0.85  # the most that the area of a pair's box may be, as a share of their own two together
 
 
+@inline
+def _point(points: Table[F64], index: int, space: Any) -> tuple[float, float, float]:
+    x, y, z, scale = space
+    return (
+        (points[3 * index] - x) * scale,
+        (points[3 * index + 1] - y) * scale,
+        (points[3 * index + 2] - z) * scale,
+    )
+
+
 @kernel
 def pack_spheres(
     tasks: Tasks,
@@ -28,12 +38,10 @@ def pack_spheres(
     rows: Table[SphereRow],
     boxes: Table[F32],
 ) -> None:
-    origin_x, origin_y, origin_z, scale = space
+    _, _, _, scale = space
     for task in claim(tasks):
         for i in range(task * ROWS_PER_TASK, min((task + 1) * ROWS_PER_TASK, len(radii))):
-            x = (centers[3 * i] - origin_x) * scale
-            y = (centers[3 * i + 1] - origin_y) * scale
-            z = (centers[3 * i + 2] - origin_z) * scale
+            x, y, z = _point(centers, i, space)
             radius, distance = radii[i] * scale, math.sqrt(x * x + y * y + z * z)
             row = rows[first + i]
             row.center, row.radius, row.part = vec3(x, y, z), radius, parts[i]
@@ -41,16 +49,6 @@ def pack_spheres(
             row.power = (distance - radius) * (distance + radius) if huge else math.nan
             low, high = (x - radius, y - radius, z - radius), (x + radius, y + radius, z + radius)
             put_box(boxes, i, (first + i) << KIND_BITS | SPHERE, low, high)
-
-
-@inline
-def _vertex(vertices: Table[F64], index: int, space: Any) -> tuple[float, float, float]:
-    x, y, z, scale = space
-    return (
-        (vertices[3 * index] - x) * scale,
-        (vertices[3 * index + 1] - y) * scale,
-        (vertices[3 * index + 2] - z) * scale,
-    )
 
 
 @inline
@@ -107,9 +105,9 @@ def pack_triangles(
         place, single, nowhere = task * ROWS_PER_TASK, False, (0.0, 0.0, 0.0)
         before, low_before, high_before = (nowhere, nowhere, nowhere), nowhere, nowhere
         for i in range(task * ROWS_PER_TASK, min((task + 1) * ROWS_PER_TASK, len(parts))):
-            a = _vertex(vertices, faces[3 * i], space)
-            b = _vertex(vertices, faces[3 * i + 1], space)
-            c = _vertex(vertices, faces[3 * i + 2], space)
+            a = _point(vertices, faces[3 * i], space)
+            b = _point(vertices, faces[3 * i + 1], space)
+            c = _point(vertices, faces[3 * i + 2], space)
             _fill_row(rows[first + i], a, b, c, parts[i])
             low, high = _lowest(_lowest(a, b), c), _highest(_highest(a, b), c)
             if single and parts[i] == parts[i - 1]:

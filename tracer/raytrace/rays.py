@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tracer.compute.jit import inline
-from tracer.compute.lanes import Float, Int, Mask
+from tracer.compute.lanes import Float, Int, Mask, maximum
 from tracer.compute.tables import Record, Vector
 from tracer.compute.vec3 import Vec3, dot, largest_component, vec3
 
@@ -40,6 +40,13 @@ class Affine(Record):
 @inline
 def point_at(ray: Ray, t: Float) -> Vec3:
     return ray.origin + ray.direction * t
+
+
+@inline
+def meets_ball(ray: Ray, center: Vec3, radius: Float) -> Mask:
+    to_center = center - ray.origin
+    closest = to_center - ray.direction * maximum(dot(to_center, ray.direction), 0.0)
+    return dot(closest, closest) <= radius * radius
 
 
 @inline

@@ -16,7 +16,17 @@ from tracer.compute.lanes import Float, Int, Mask, maximum, minimum, splat, sqrt
 from tracer.compute.tables import F32, Int32, Int64, Record, Table, Vector, local
 from tracer.compute.vec3 import Vec3, dot, largest_component, length, vec3
 from tracer.raytrace.cones import ConeRow, cone_normal, cone_spans
-from tracer.raytrace.rays import KIND_BITS, NOTHING, SOLID_FACE, Affine, Ray, map_direction, map_point, uncertainty
+from tracer.raytrace.rays import (
+    KIND_BITS,
+    NOTHING,
+    SOLID_FACE,
+    Affine,
+    Ray,
+    map_direction,
+    map_point,
+    meets_ball,
+    uncertainty,
+)
 from tracer.scene.placement import MOST_COMBINED
 
 # In its own space a ball has radius 1, a cube has corners at ±1, and a half space is where y < 0.
@@ -76,9 +86,8 @@ def _span(step: Step, ray: Ray) -> tuple[Float, Float]:
 @inline
 def _meets(step: Step, ray: Ray, reach: Float, scratch: _Scratch, count: int) -> bool:
     """Whether any ray is inside the solid within its reach. If so, notes the span."""
-    to_center, slack = step.center - ray.origin, 2 * _SAME_PLACE * uncertainty(ray, splat(0.0))
-    closest = to_center - ray.direction * maximum(dot(to_center, ray.direction), 0.0)
-    if not any_lane((dot(closest, closest) <= (step.radius + slack) * (step.radius + slack)) & (reach > 0.0)):
+    slack = 2 * _SAME_PLACE * uncertainty(ray, splat(0.0))
+    if not any_lane(meets_ball(ray, step.center, step.radius + slack) & (reach > 0.0)):
         return False
     scratch.enter[count], scratch.leave[count] = enter, leave = _span(step, ray)
     return any_lane((enter < leave) & (leave > -slack) & (enter < reach * 1.001 + slack) & (reach > 0.0))

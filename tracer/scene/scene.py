@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracer.scene.animation import Animation
-from tracer.scene.backgrounds import BACKGROUND, TRANSPARENT
+from tracer.scene.backgrounds import BACKGROUND
 from tracer.scene.camera import CAMERA, AutoCamera, Camera
 from tracer.scene.fields import Flag, list_of, named, table_of
 from tracer.scene.groups import HANDEDNESS
@@ -57,10 +57,6 @@ class Scene(AnyScene, frozen=True):
     @property
     def right_handed(self) -> bool:
         return self.handedness == "right"
-
-    def is_transparent(self, settings: Settings3D) -> bool:
-        """Whether the picture has alpha in place of a background."""
-        return settings.transparent or self.background == TRANSPARENT
 
     def bounds(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The lowest and highest corners of a box around everything but the planes; infinite if there is nothing."""
